@@ -1,0 +1,37 @@
+import { bytesToHex, concatBytes, hexToBytes } from "@noble/hashes/utils.js";
+import { base64 } from "@scure/base";
+
+export const toHex: (bytes: Uint8Array) => string = bytesToHex;
+export const fromHex: (hex: string) => Uint8Array = hexToBytes;
+export const concat: (...parts: Uint8Array[]) => Uint8Array = concatBytes;
+export const toBase64 = (bytes: Uint8Array): string => base64.encode(bytes);
+
+/** Standard padded base64, or undefined. */
+export function fromBase64(text: string): Uint8Array | undefined {
+  try {
+    return base64.decode(text);
+  } catch {
+    return undefined;
+  }
+}
+
+const encoder = new TextEncoder();
+export const utf8 = (text: string): Uint8Array => encoder.encode(text);
+
+/** A UTF-16 unit takes one to three bytes, so most texts need no encoding to answer this. */
+export function exceedsBytes(text: string, limit: number): boolean {
+  return text.length > limit || (text.length * 3 > limit && utf8(text).length > limit);
+}
+
+export function equalBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return a.length === b.length && a.every((byte, index) => byte === b[index]);
+}
+
+/** Web APIs are typed to refuse shared memory, which no caller of ours uses. */
+export const unshared = (bytes: Uint8Array): Uint8Array<ArrayBuffer> => bytes as Uint8Array<ArrayBuffer>;
+
+export const randomBytes = (length: number): Uint8Array => crypto.getRandomValues(new Uint8Array(length));
+
+const HASH = /^[0-9a-f]{64}$/;
+/** A SHA-256 value in its only spelling. */
+export const isHash = (value: unknown): value is string => typeof value === "string" && HASH.test(value);

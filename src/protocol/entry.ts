@@ -1,0 +1,162 @@
+import { isHash, toHex } from "./bytes.js";
+import { CocError, quote } from "./errors.js";
+import { type JsonObject, readMembers } from "./json.js";
+import { canonicalString, type Member } from "./json-reader.js";
+import type { SecretKey } from "./keys.js";
+import { sha256Hex } from "./primitives.js";
+
+export const ZERO_HASH = "0".repeat(64);
+
+/** The fields that `entry_hash` covers, besides the version. */
+interface HashedFields {
+  sequence: number;
+  timestamp: string;
+  event_type: string;
+  agent_id: string;
+  data_hash: string;
+  prev_hash: string;
+}
+
+/** A line that has the form of an entry. Whether it fits a chain is for `advance` to say. */
+export interface Entry extends HashedFields {
+  entry_hash: string;
+  signature: string | undefined;
+  /** The data in canonical form, or undefined if it is withheld. */
+  canonicalData: string | undefined;
+  /** The data as the line spells it. */
+  sourceData: string | undefined;
+  /** Top-level fields that no hash covers. */
+  unhashedFields: readonly string[];
+  line: string;
+}
+
+const FIELDS: ReadonlySet<string> = new Set(
+  "version sequence timestamp event_type agent_id data data_hash prev_hash entry_hash signature".split(" "),
+);
+const SIGNATURE = /^[0-9a-f]{128}$/;
+
+/** `|` would shift the hashed fields, and a lone surrogate has no UTF-8 form to hash. */
+export const isAgentId = (value: unknown): value is string =>
+  typeof value === "string" && value !== "" && !/[|\p{Cs}]/u.test(value);
+
+export function parseEntry(line: string): Entry {
+  const fields = new EntryFields(line);
+  checkVersion(fields.member("version")?.canonical);
+  const data = fields.member("data");
+  if (data && !data.canonical.startsWith("{")) throw malformed("data", "a JSON object, or left out if it is withheld");
+  return {
+    sequence: fields.count("sequence"),
+    timestamp: fields.text("timestamp"),
+    event_type: fields.text("event_type"),
+    agent_id: fields.text("agent_id", isAgentId, 'text that is not empty and has no "|"'),
+    data_hash: fields.hash("data_hash"),
+    prev_hash: fields.hash("prev_hash"),
+    entry_hash: fields.hash("entry_hash"),
+    signature: fields.signature(),
+    canonicalData: data?.canonical,
+    sourceData: data && line.slice(data.start, data.end),
+    unhashedFields: fields.besides(FIELDS),
+    line,
+  };
+}
+
+/** The top-level fields of a line, each read as the kind of value that it must be. */
+export class EntryFields {
+  private readonly members: Member[];
+
+  constructor(line: string) {
+    const members = readMembers(line);
+    if (!members) throw new CocError("invalid_entry", "An entry must be a JSON object. Put one object on each line.");
+    this.members = members;
+  }
+
+  member(name: string): Member | undefined {
+    return this.members.find((member) => member.key === name);
+  }
+
+  text(name: string, fits: (text: string) => boolean = () => true, wanted = "text"): string {
+    const canonical = this.member(name)?.canonical;
+    if (!canonical?.startsWith('"')) throw malformed(name, wanted);
+    const text: string = canonical.includes("\\") ? JSON.parse(canonical) : canonical.slice(1, -1);
+    if (!fits(text)) throw malformed(name, wanted);
+    return text;
+  }
+
+  hash(name: string): string {
+    return this.text(name, isHash, "64 hex digits in lower case");
+  }
+
+  count(name: string): number {
+    const canonical = this.member(name)?.canonical ?? "";
+    if (/^\d+$/.test(canonical) && Number.isSafeInteger(Number(canonical))) return Number(canonical);
+    throw malformed(name, "a whole number, 0 or more");
+  }
+
+  signature(): string | undefined {
+    if (!this.member("signature")) return undefined;
+    return this.text("signature", (text) => SIGNATURE.test(text), "128 hex digits in lower case");
+  }
+
+  besides(known: ReadonlySet<string>): string[] {
+    return this.members.filter((member) => !known.has(member.key)).map((member) => member.key);
+  }
+}
+
+function checkVersion(version: string | undefined): void {
+  if (version === "1") return;
+  if (version === undefined || !/^-?\d+$/.test(version)) throw malformed("version", "the integer 1");
+  throw new CocError("unknown_version", `This software reads version 1 entries, not ${quote(version)}. Upgrade it.`);
+}
+
+function malformed(field: string, wanted: string): CocError {
+  return new CocError("invalid_entry", `The field "${field}" must be ${wanted}.`);
+}
+
+export function hashEntry(fields: HashedFields): string {
+  const { sequence, timestamp, event_type, agent_id, data_hash, prev_hash } = fields;
+  return sha256Hex(`1|${sequence}|${timestamp}|${event_type}|${agent_id}|${data_hash}|${prev_hash}`);
+}
+
+/** The checks that need no chain: the entry says what its hashes say. */
+export function checkHashes(entry: Entry): void {
+  if (entry.canonicalData !== undefined && sha256Hex(entry.canonicalData) !== entry.data_hash) {
+    throw new CocError(
+      "data_hash_mismatch",
+      "The data does not match data_hash: it was changed, or was not hashed in canonical form. Use the original line.",
+    );
+  }
+  if (hashEntry(entry) !== entry.entry_hash) {
+    throw new CocError(
+      "entry_hash_mismatch",
+      "The fields do not match entry_hash: one of them was changed after hashing. Use the original line.",
+    );
+  }
+}
+
+/** The data as plain values, for rules that read a field. Numbers may be rounded, so never hash this. */
+export function dataOf(entry: Entry): JsonObject | undefined {
+  return entry.canonicalData === undefined ? undefined : JSON.parse(entry.canonicalData);
+}
+
+/** The line with `data` (JSON text) in it, or with its data withheld. Unhashed fields are dropped. */
+export function lineWith(entry: Pick<Entry, keyof HashedFields | "entry_hash" | "signature">, data?: string): string {
+  return (
+    `{"version": 1, "sequence": ${entry.sequence}, "timestamp": ${canonicalString(entry.timestamp)}, ` +
+    `"event_type": ${canonicalString(entry.event_type)}, "agent_id": ${canonicalString(entry.agent_id)}, ` +
+    (data === undefined ? "" : `"data": ${data}, `) +
+    `"data_hash": "${entry.data_hash}", "prev_hash": "${entry.prev_hash}", "entry_hash": "${entry.entry_hash}"` +
+    (entry.signature === undefined ? "}" : `, "signature": "${entry.signature}"}`)
+  );
+}
+
+export interface Draft extends Omit<HashedFields, "data_hash"> {
+  canonicalData: string;
+}
+
+/** Hashes and signs a draft. The result is parsed from its own line, so what is checked is what is written. */
+export async function sealEntry(draft: Draft, key: SecretKey | undefined): Promise<Entry> {
+  const fields = { ...draft, data_hash: sha256Hex(draft.canonicalData) };
+  const entry_hash = hashEntry(fields);
+  const signature = key && toHex(await key.sign(entry_hash));
+  return parseEntry(lineWith({ ...fields, entry_hash, signature }, draft.canonicalData));
+}

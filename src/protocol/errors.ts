@@ -1,0 +1,108 @@
+/** What the state machine can find wrong with a chain, in the order in which it looks. */
+export type Verdict =
+  | "torn_line"
+  | "invalid_json"
+  | "too_large"
+  | "unknown_version"
+  | "invalid_entry"
+  | "bad_timestamp"
+  | "unknown_event_type"
+  | "bad_sequence"
+  | "bad_genesis"
+  | "broken_link"
+  | "data_hash_mismatch"
+  | "entry_hash_mismatch"
+  | "missing_data"
+  | "wrong_agent"
+  | "bad_key"
+  | "bad_rotation"
+  | "bad_signature"
+  | "empty_chain"
+  | "wrong_identity"
+  | "duplicity"
+  | "bad_proof"
+  | "bad_anchor"
+  | "bad_predecessor";
+
+/** A registry's refusals that are not verdicts on a chain. */
+export type Refusal =
+  | "invalid_request"
+  | "token_required"
+  | "bad_token"
+  | "forbidden"
+  | "not_found"
+  | "name_taken"
+  | "held_for_rotation"
+  | "head_moved"
+  | "rate_limited"
+  | "unavailable";
+
+/** Failures on the caller's side of the wire. */
+export type LocalFailure =
+  | "usage"
+  | "io_error"
+  | "unreachable"
+  | "bad_setting"
+  | "already_exists"
+  | "missing_key"
+  | "diverged"
+  | "registry_inconsistent";
+
+export type ErrorCode = Verdict | Refusal | LocalFailure;
+
+/** These names travel as they are in a problem document. */
+export interface ErrorDetails {
+  sequence?: number;
+  line?: number;
+  length?: number;
+  head_hash?: string;
+  agent_id?: string | null;
+  evidence_id?: string | null;
+  retry_after?: number;
+}
+
+/** The one error type. `code` is stable; `message` names the cause and the cure. */
+export class CocError extends Error {
+  override readonly name = "CocError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly details: ErrorDetails = {},
+  ) {
+    super(message);
+  }
+
+  /** The same error, told where it happened. */
+  at(details: ErrorDetails): CocError {
+    return new CocError(this.code, this.message, { ...this.details, ...details });
+  }
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is CocError {
+  return error instanceof CocError && codes.includes(error.code);
+}
+
+/** For a catch block that handles our errors only: a bug must not pass for a verdict. */
+export function expected(error: unknown): CocError {
+  if (error instanceof CocError) return error;
+  throw error;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Foreign text for a message: short, in quotes, and with nothing that a terminal would obey. */
+export function quote(text: string, limit = 120): string {
+  return printable(JSON.stringify(text.length > limit ? `${text.slice(0, limit)}…` : text));
+}
+
+/** Escapes control characters and the marks that reorder or break a line. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029]/gu, escapeUnit);
+}
+
+export function escapeUnit(unit: string): string {
+  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}

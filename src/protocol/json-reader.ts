@@ -1,0 +1,187 @@
+import { CocError, escapeUnit, quote } from "./errors.js";
+import { MAX_NESTING } from "./limits.js";
+
+/** A member of an object: its key, its value in canonical form, and where that value stands in the source. */
+export interface Member {
+  key: string;
+  canonical: string;
+  start: number;
+  end: number;
+}
+
+const PLAIN_RUN = /[ !#-[\]-~]*/y;
+const NUMBER = /-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?/y;
+const NOT_PRINTABLE_ASCII = /[^ -~]/g;
+
+/**
+ * Validates JSON text and gives its canonical form, Python's `json.dumps(v, sort_keys=True)`, in one pass.
+ * It works on the text because `JSON.parse` forgets `1.0`, long integers and repeated keys.
+ */
+export class JsonReader {
+  /** The value of the string that was read last. */
+  private decoded = "";
+
+  constructor(
+    private readonly text: string,
+    public position = 0,
+  ) {}
+
+  /** Reads one value, which lies inside `depth` arrays and objects. */
+  value(depth: number): string {
+    const next = this.peek();
+    if (next === 0x22) return this.string();
+    if (next === 0x7b) return this.object(depth + 1);
+    if (next === 0x5b) return this.array(depth + 1);
+    if (next === 0x74) return this.word("true");
+    if (next === 0x66) return this.word("false");
+    if (next === 0x6e) return this.word("null");
+    return this.number();
+  }
+
+  /** Reads an object at level `depth`, and returns its members in canonical order. */
+  members(depth: number): (Member & { name: string })[] {
+    this.open(depth);
+    const members: (Member & { name: string })[] = [];
+    if (this.takes(0x7d)) return members;
+    let sorted = true;
+    let previous: string | undefined;
+    do {
+      if (this.peek() !== 0x22) this.fail("a key in double quotes");
+      const name = this.string();
+      const key = this.decoded;
+      if (!this.takes(0x3a)) this.fail('":"');
+      this.peek();
+      const start = this.position;
+      members.push({ key, name, canonical: this.value(depth), start, end: this.position });
+      if (previous !== undefined && compareCodePoints(previous, key) >= 0) sorted = false;
+      previous = key;
+    } while (this.takes(0x2c));
+    if (!this.takes(0x7d)) this.fail('"," or "}"');
+    return sorted ? members : sortMembers(members);
+  }
+
+  /** The next character that is not white space, or NaN at the end. */
+  peek(): number {
+    let next = this.text.charCodeAt(this.position);
+    while (next === 0x20 || next === 0x0a || next === 0x0d || next === 0x09) {
+      next = this.text.charCodeAt(++this.position);
+    }
+    return next;
+  }
+
+  end(): void {
+    if (!Number.isNaN(this.peek())) this.fail("the end of the text");
+  }
+
+  private object(depth: number): string {
+    let canonical = "{";
+    let separator = "";
+    for (const member of this.members(depth)) {
+      canonical += `${separator}${member.name}: ${member.canonical}`;
+      separator = ", ";
+    }
+    return `${canonical}}`;
+  }
+
+  private array(depth: number): string {
+    this.open(depth);
+    if (this.takes(0x5d)) return "[]";
+    const items: string[] = [];
+    do items.push(this.value(depth));
+    while (this.takes(0x2c));
+    if (!this.takes(0x5d)) this.fail('"," or "]"');
+    return `[${items.join(", ")}]`;
+  }
+
+  private string(): string {
+    const { text, position: start } = this;
+    PLAIN_RUN.lastIndex = start + 1;
+    PLAIN_RUN.test(text);
+    let end = PLAIN_RUN.lastIndex;
+    if (text.charCodeAt(end) === 0x22) {
+      this.position = end + 1;
+      this.decoded = text.slice(start + 1, end);
+      return text.slice(start, end + 1);
+    }
+    while (end < text.length && text.charCodeAt(end) !== 0x22) end += text.charCodeAt(end) === 0x5c ? 2 : 1;
+    try {
+      // A lone string loses nothing in JSON.parse, which also refuses bad escapes and raw control characters.
+      this.decoded = JSON.parse(text.slice(start, end + 1));
+    } catch {
+      this.fail("a closed string with valid escapes and no raw control character");
+    }
+    this.position = end + 1;
+    return canonicalString(this.decoded);
+  }
+
+  private number(): string {
+    NUMBER.lastIndex = this.position;
+    const match = NUMBER.exec(this.text) ?? this.fail("a value");
+    const [literal, fraction, exponent] = match;
+    const isInteger = fraction === undefined && exponent === undefined;
+    if (!isInteger && !Number.isFinite(Number(literal))) this.fail("a number that fits a double");
+    this.position += literal.length;
+    if (!isInteger) return pythonFloat(Number(literal));
+    return literal === "-0" ? "0" : literal;
+  }
+
+  private word(word: string): string {
+    if (!this.text.startsWith(word, this.position)) this.fail("a value");
+    this.position += word.length;
+    return word;
+  }
+
+  private open(depth: number): void {
+    if (depth > MAX_NESTING) throw tooDeep();
+    this.position++;
+  }
+
+  private takes(character: number): boolean {
+    if (this.peek() !== character) return false;
+    this.position++;
+    return true;
+  }
+
+  private fail(wanted: string): never {
+    const rest = this.text.slice(this.position, this.position + 21);
+    const found = rest === "" ? "the text ends" : `found ${quote(rest, 20)}`;
+    throw new CocError(
+      "invalid_json",
+      `Not valid JSON: expected ${wanted} at column ${this.position + 1}, but ${found}.`,
+    );
+  }
+}
+
+export function tooDeep(): CocError {
+  return new CocError("too_large", `The JSON is nested more than ${MAX_NESTING} levels deep. Flatten the data.`);
+}
+
+export function canonicalString(value: string): string {
+  return JSON.stringify(value).replace(NOT_PRINTABLE_ASCII, escapeUnit);
+}
+
+/** Both languages print the shortest digits that read back. They differ in when and how they write an exponent. */
+function pythonFloat(value: number): string {
+  const size = Math.abs(value);
+  if (size === 0) return Object.is(value, -0) ? "-0.0" : "0.0";
+  if (size >= 1e-4 && size < 1e16) return Number.isInteger(value) ? `${value}.0` : String(value);
+  return value.toExponential().replace(/(?<=e[+-])\d$/, "0$&");
+}
+
+function sortMembers<M extends Member>(members: M[]): M[] {
+  members.sort((a, b) => compareCodePoints(a.key, b.key));
+  const repeated = members.find((member, index) => index > 0 && member.key === members[index - 1]?.key);
+  if (!repeated) return members;
+  throw new CocError("invalid_json", `The key ${quote(repeated.key)} appears twice in one object. Keep one of them.`);
+}
+
+/** JavaScript's own order is by UTF-16 unit, which puts astral characters before U+E000 to U+FFFF. */
+export function compareCodePoints(a: string, b: string): number {
+  for (let index = 0; index < a.length && index < b.length; ) {
+    const point = a.codePointAt(index) as number;
+    const difference = point - (b.codePointAt(index) as number);
+    if (difference !== 0) return difference;
+    index += point > 0xffff ? 2 : 1;
+  }
+  return a.length - b.length;
+}

@@ -1,0 +1,41 @@
+import type { CocError } from "./errors.js";
+import type { Bridges } from "./history.js";
+
+export interface Finding {
+  code: string;
+  /** The position in the chain at which it was found; null if it concerns the whole. */
+  sequence: number | null;
+  line: number | null;
+  message: string;
+  /** How often a warning occurred. The other fields are of the first time. */
+  count?: number;
+}
+
+/** `entries`, `head_hash` and all counts describe the part before the first error. */
+export interface ChainReport {
+  valid: boolean;
+  format: "v1" | "reference";
+  entries: number;
+  head_hash: string | null;
+  signed: boolean;
+  identity: "confirmed" | "unchecked";
+  errors: Finding[];
+  warnings: Finding[];
+  max_backward_drift_seconds: number;
+  withheld: number;
+  sessions: Bridges;
+  event_counts: Record<string, number>;
+  /** The earliest verified anchor, in ISO 8601. */
+  proven_time: string | null;
+  /** What the chain says of itself. None of it is proven. */
+  claimed: { agent_id: string | null; first_time: string | null; last_time: string | null };
+}
+
+export function findingOf({ code, message, details }: CocError): Finding {
+  return { code, sequence: details.sequence ?? null, line: details.line ?? null, message };
+}
+
+export function failReport(report: ChainReport, error: CocError): void {
+  report.valid = false;
+  report.errors.push(findingOf(error));
+}

@@ -1,0 +1,87 @@
+import { firstForged, type Signed } from "./chain-state.js";
+import { CocError, expected, hasCode } from "./errors.js";
+import { type Frame, readFrames } from "./frames.js";
+import { MAX_FILE_LINE_BYTES } from "./limits.js";
+import type { ByteSource } from "./text-stream.js";
+
+export interface Scanner<S extends Signed> {
+  /** Every check of the next line but its signature. */
+  step(text: string): S;
+  /** Called, in order, for each entry that passed every check. */
+  accept(step: S, line: number): void;
+  /** Names the signatures to check, besides the last. Without it all are checked. */
+  mustCheck?(step: S): boolean;
+  /** Called between batches. */
+  progress?(): void;
+}
+
+interface Batch<S> {
+  steps: S[];
+  frames: Frame[];
+  forged: Promise<CocError | undefined>;
+}
+
+/**
+ * Streams a file through a state machine, and returns the first error. One batch is parsed while the signatures
+ * of the one before are checked, so memory is bounded and a runtime with threads can use them.
+ */
+export async function scanChain<S extends Signed>(
+  source: ByteSource,
+  scanner: Scanner<S>,
+): Promise<CocError | undefined> {
+  let position = 0;
+  let waiting: Batch<S> | undefined;
+  let failure: CocError | undefined;
+  try {
+    for await (const frames of readFrames(source, MAX_FILE_LINE_BYTES)) {
+      const steps: S[] = [];
+      try {
+        for (const frame of frames) steps.push(scanner.step(frame.text));
+      } catch (error) {
+        failure = placed(expected(error), frames[steps.length] as Frame);
+      }
+      position += steps.length;
+      if (steps.length > 0) {
+        const checked = steps.filter((step) => step.signer !== null && (scanner.mustCheck?.(step) ?? true));
+        const batch = { steps, frames, forged: firstForged(checked) };
+        const forged = waiting && (await settle(waiting, scanner, false));
+        if (forged) return forged;
+        waiting = batch;
+      }
+      if (failure) break;
+    }
+  } catch (error) {
+    // A file that cannot be read has no verdict.
+    if (!hasCode(error, "invalid_json", "too_large")) throw error;
+    failure = error;
+  }
+  const forged = waiting && (await settle(waiting, scanner, true));
+  if (forged || failure) return forged ?? failure?.at({ sequence: position });
+  if (position > 0) return undefined;
+  return new CocError("empty_chain", 'There is no entry in it. Start a chain with "coc init".', { sequence: 0 });
+}
+
+async function settle<S extends Signed>(
+  batch: Batch<S>,
+  scanner: Scanner<S>,
+  last: boolean,
+): Promise<CocError | undefined> {
+  let forged = await batch.forged;
+  if (last && scanner.mustCheck) forged ??= await firstForged(batch.steps.slice(-1));
+  for (const [index, step] of batch.steps.entries()) {
+    const { line } = batch.frames[index] as Frame;
+    if (step.entry.sequence === forged?.details.sequence) return forged.at({ line });
+    scanner.accept(step, line);
+  }
+  scanner.progress?.();
+  return undefined;
+}
+
+function placed(error: CocError, { line, unterminated }: Frame): CocError {
+  if (error.code !== "invalid_json" || !unterminated) return error.at({ line });
+  return new CocError(
+    "torn_line",
+    "The last line is cut off, as after a crash or a broken download. The entries before it are intact.",
+    { line },
+  );
+}

@@ -1,0 +1,38 @@
+export const SECOND = 1_000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+const TIMESTAMP =
+  /^\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,9})?(?:Z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)?$/;
+
+/** Milliseconds since the epoch, with their fraction, or undefined if the text names no real moment. */
+export function parseTimestamp(text: string): number | undefined {
+  const match = TIMESTAMP.exec(text);
+  const midnight = match ? startOfDay(text.slice(0, 10)) : undefined;
+  if (!match || midnight === undefined) return undefined;
+  const [, fraction, sign, zoneHours, zoneMinutes] = match;
+  const two = (at: number): number => (text.charCodeAt(at) - 48) * 10 + text.charCodeAt(at + 1) - 48;
+  const zone = sign ? (sign === "-" ? -1 : 1) * (Number(zoneHours) * HOUR + Number(zoneMinutes ?? 0) * MINUTE) : 0;
+  return midnight + two(11) * HOUR + two(14) * MINUTE + (two(17) + Number(fraction ?? 0)) * SECOND - zone;
+}
+
+// Neighbouring entries mostly share a date, and checking one is the slow part.
+let lastDate = "";
+let lastMidnight: number | undefined;
+
+function startOfDay(date: string): number | undefined {
+  if (date !== lastDate) {
+    const time = Date.parse(`${date}T00:00:00Z`);
+    // Date.parse rolls February 30 over into March.
+    const real = !Number.isNaN(time) && !date.startsWith("0000") && isoTime(time).startsWith(date);
+    lastDate = date;
+    lastMidnight = real ? time : undefined;
+  }
+  return lastMidnight;
+}
+
+export const isoTime = (time: number): string => new Date(time).toISOString();
+
+/** As entries are written: UTC, six decimals and `Z`. */
+export const formatTimestamp = (time: number): string => isoTime(time).replace("Z", "000Z");
