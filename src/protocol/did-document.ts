@@ -60,11 +60,14 @@ export function agentDocument({ did, key, agentId, lineage, chainUrl }: HostedAg
 /** The multibase keys that a resolved document lets sign statements, by their absolute ids, in its order. */
 export function assertionMethods(document: JsonObject): Map<string, string> {
   const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-  const absolute = (id: unknown): string => (String(id).startsWith("#") ? `${document.id}${id}` : String(id));
-  const described = listOf(document.verificationMethod).filter(isObject);
   const methods = new Map<string, string>();
+  if (typeof document.id !== "string") return methods;
+  const absolute = (id: string): string => (id.startsWith("#") ? `${document.id}${id}` : id);
+  const described = listOf(document.verificationMethod).filter(isObject);
+  const find = (reference: string): JsonObject | undefined =>
+    described.find(({ id }) => typeof id === "string" && absolute(id) === absolute(reference));
   for (const item of listOf(document.assertionMethod)) {
-    const method = typeof item === "string" ? described.find(({ id }) => id === item || id === absolute(item)) : item;
+    const method = typeof item === "string" ? find(item) : item;
     if (!isObject(method) || typeof method.id !== "string" || typeof method.publicKeyMultibase !== "string") continue;
     if (method.controller === document.id) methods.set(absolute(method.id), method.publicKeyMultibase);
   }

@@ -1,6 +1,7 @@
 import type { Step } from "./chain-state.js";
-import { dataOf, type Entry } from "./entry.js";
+import type { Entry } from "./entry.js";
 import { quote } from "./errors.js";
+import { readMembers } from "./json.js";
 import { sha256Hex } from "./primitives.js";
 import { SECOND } from "./time.js";
 
@@ -90,12 +91,12 @@ function startSession(history: History, entry: Entry, warn: Warn): void {
   history.openSession = entry.sequence;
   history.lastEnd = null;
   if (!end) return;
-  const data = dataOf(entry);
+  const data = canonicalFields(entry);
   if (end.withheld || !data) {
     history.sessions.unchecked++;
     return;
   }
-  const seen = digestOf(data.bootstrap_verification);
+  const seen = digestOf(data.get("bootstrap_verification"));
   if (seen === null || end.commitment === null) return;
   const matches = seen === end.commitment;
   history.sessions.bridges++;
@@ -103,17 +104,24 @@ function startSession(history: History, entry: Entry, warn: Warn): void {
     history.sessions.mismatches++;
     warn("bridge_mismatch", `The session started from another state than entry ${end.sequence} committed to.`);
   }
-  if (data.bootstrap_match === !matches) {
+  if (data.get("bootstrap_match") === String(!matches)) {
     warn("false_match_claim", `bootstrap_match says ${!matches}, but the two values ${matches ? "match" : "differ"}.`);
   }
 }
 
 function endSession(history: History, entry: Entry): void {
-  const data = dataOf(entry);
+  const data = canonicalFields(entry);
+  const commitment = digestOf(data?.get("next_session_commitment"));
   history.openSession = null;
-  history.lastEnd = { sequence: entry.sequence, withheld: !data, commitment: digestOf(data?.next_session_commitment) };
+  history.lastEnd = { sequence: entry.sequence, withheld: !data, commitment };
 }
 
-function digestOf(value: unknown): string | null {
-  return value === undefined || value === null ? null : sha256Hex(JSON.stringify(value));
+/** The data's fields as canonical text: parsed, two different long numbers could round to a match. */
+function canonicalFields({ canonicalData }: Entry): Map<string, string> | undefined {
+  if (canonicalData === undefined) return undefined;
+  return new Map(readMembers(canonicalData)?.map(({ key, canonical }) => [key, canonical]));
+}
+
+function digestOf(canonical: string | undefined): string | null {
+  return canonical === undefined || canonical === "null" ? null : sha256Hex(canonical);
 }

@@ -57,6 +57,7 @@ export function compactJson(text: string): string {
 /** `JSON.stringify` that keeps a bigint, and refuses what it would otherwise turn into `null` or `{}`. */
 export function writeJson(value: unknown, depth = 1): string {
   if (depth > MAX_NESTING + 1) throw tooDeep();
+  if (value instanceof Date && Number.isNaN(value.getTime())) throw unwritable("an invalid date");
   if (isObject(value) && typeof value.toJSON === "function") return writeJson(value.toJSON(), depth + 1);
   if (typeof value === "bigint") return String(value);
   if (value === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) {
@@ -64,10 +65,11 @@ export function writeJson(value: unknown, depth = 1): string {
   }
   if (Array.isArray(value)) return `[${Array.from(value, (item) => writeJson(item, depth + 1)).join(",")}]`;
   const kind = Object.prototype.toString.call(value).slice(8, -1);
-  if (kind !== "Object") {
-    const what = typeof value === "number" ? String(value) : `a value of type ${kind}`;
-    throw new CocError("invalid_json", `JSON cannot hold ${what}. Convert it to text, a number, a list or an object.`);
-  }
+  if (kind !== "Object") throw unwritable(typeof value === "number" ? String(value) : `a value of type ${kind}`);
   const members = Object.entries(value as JsonObject).filter(([, item]) => item !== undefined);
   return `{${members.map(([key, item]) => `${JSON.stringify(key)}:${writeJson(item, depth + 1)}`).join(",")}}`;
+}
+
+function unwritable(what: string): CocError {
+  return new CocError("invalid_json", `JSON cannot hold ${what}. Convert it to text, a number, a list or an object.`);
 }

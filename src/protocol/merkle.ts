@@ -1,4 +1,5 @@
 import { concat, equalBytes, fromHex, toHex } from "./bytes.js";
+import { CocError } from "./errors.js";
 import { isCount } from "./json.js";
 import { sha256 } from "./primitives.js";
 
@@ -12,6 +13,8 @@ export const NODE_PREFIX = Uint8Array.of(1);
 
 export const leafHash = (data: Uint8Array): Uint8Array => sha256(concat(LEAF_PREFIX, data));
 export const entryLeaf = (entryHash: string): Uint8Array => leafHash(fromHex(entryHash));
+
+const emptyRoot = (): Uint8Array => sha256(new Uint8Array());
 
 const pair = concat(NODE_PREFIX, new Uint8Array(2 * HASH_BYTES));
 
@@ -53,7 +56,7 @@ export class TreeEdge {
   }
 
   root(): Uint8Array {
-    if (this.size === 0) return sha256(new Uint8Array());
+    if (this.size === 0) return emptyRoot();
     return this.hashes.reduceRight((right, left) => nodeHash(left, right));
   }
 }
@@ -76,11 +79,14 @@ function split(size: number): number {
 /** The root over leaves `start` to `end`, exclusive, in O(log n) reads. */
 export function subtreeRoot(read: NodeReader, start: number, end: number): Uint8Array {
   const size = end - start;
+  if (size === 0) return emptyRoot();
   if (size === 1) return read(0, start);
   const left = split(size);
   if (left * 2 === size) return read(Math.round(Math.log2(size)), start / size);
   return nodeHash(subtreeRoot(read, start, start + left), subtreeRoot(read, start + left, end));
 }
+
+const hasLeaf = (index: number, size: number): boolean => isCount(index) && isCount(size) && index < size;
 
 interface Sibling {
   start: number;
@@ -90,6 +96,10 @@ interface Sibling {
 
 /** The subtrees beside the way down to a leaf, from the bottom up. It stops early where `arrived` says so. */
 function siblingsOf(index: number, size: number, arrived = (start: number, end: number) => end - start === 1) {
+  // The way down to a leaf that is not there might never end.
+  if (!hasLeaf(index, size)) {
+    throw new CocError("invalid_request", `A tree of size ${size} has no leaf ${index}. Ask for a proof inside it.`);
+  }
   const siblings: Sibling[] = [];
   let [start, end] = [0, size];
   while (!arrived(start, end)) {
@@ -127,7 +137,7 @@ export interface TreeHead {
 const allHashes = (...hashes: Uint8Array[]): boolean => hashes.every((hash) => hash.length === HASH_BYTES);
 
 export function verifyInclusion(leaf: Uint8Array, index: number, path: Uint8Array[], tree: TreeHead): boolean {
-  if (!isCount(index) || !isCount(tree.size) || index >= tree.size) return false;
+  if (!hasLeaf(index, tree.size)) return false;
   const sides = pathSides(index, tree.size);
   if (sides.length !== path.length || !allHashes(leaf, ...path)) return false;
   const root = path.reduce((hash, other, at) => (sides[at] ? nodeHash(other, hash) : nodeHash(hash, other)), leaf);

@@ -14,7 +14,9 @@ export function parseTimestamp(text: string): number | undefined {
   const [, fraction, sign, zoneHours, zoneMinutes] = match;
   const two = (at: number): number => (text.charCodeAt(at) - 48) * 10 + text.charCodeAt(at + 1) - 48;
   const zone = sign ? (sign === "-" ? -1 : 1) * (Number(zoneHours) * HOUR + Number(zoneMinutes ?? 0) * MINUTE) : 0;
-  return midnight + two(11) * HOUR + two(14) * MINUTE + (two(17) + Number(fraction ?? 0)) * SECOND - zone;
+  // Moving the decimal point in the text keeps whole milliseconds exact, which multiplying would not.
+  const milliseconds = fraction ? Number(`${fraction}e3`) : 0;
+  return midnight + two(11) * HOUR + two(14) * MINUTE + two(17) * SECOND - zone + milliseconds;
 }
 
 // Neighbouring entries mostly share a date, and checking one is the slow part.
