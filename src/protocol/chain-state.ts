@@ -23,7 +23,7 @@ export interface ChainState {
 }
 
 export interface ChainRules {
-  extraTypes: readonly string[];
+  extraTypes: { includes(type: string): boolean };
   /** Whether a key with this fingerprint spoke for the chain before `sequence`. */
   usedBefore(fingerprint: string, sequence: number): boolean;
 }

@@ -52,3 +52,13 @@ export function didDocumentUrl(did: string): string {
   }
   return `${baseUrl(web.host)}/${web.path.length > 0 ? web.path.join("/") : ".well-known"}/did.json`;
 }
+
+/** An http or https URL, or undefined. */
+export function parseUrl(text: string): URL | undefined {
+  try {
+    const url = new URL(text);
+    return url.protocol === "http:" || url.protocol === "https:" ? url : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,4 +1,4 @@
-import type { Step } from "./chain-state.js";
+import { type ChainState, EMPTY_CHAIN, type Step } from "./chain-state.js";
 import { ChainWalk } from "./chain-walk.js";
 import { parseEntry } from "./entry.js";
 import { CocError } from "./errors.js";
@@ -53,7 +53,7 @@ export async function verifyObserved(
     mustCheck: options.quick ? (step) => step.entry.event_type === "KEY_ROTATION" : undefined,
     progress: () => options.onProgress?.(last?.state.length ?? 0),
   });
-  const report = reportOf(last, history, [...warnings.values()]);
+  const report = reportOf(last?.state ?? EMPTY_CHAIN, history, [...warnings.values()]);
   if (error) failReport(report, error);
   else if (options.key !== undefined) confirmByKey(report, last?.signer ?? null, [options.key]);
   return report;
@@ -72,14 +72,14 @@ export function confirmByKey(report: ChainReport, signer: string | null, keys: r
   );
 }
 
-function reportOf(last: Step | undefined, history: History, warnings: Finding[]): ChainReport {
+export function reportOf(state: ChainState, history: History, warnings: Finding[]): ChainReport {
   const time = (value: number | null): string | null => (value === null ? null : isoTime(value));
   return {
     valid: true,
     format: "v1",
-    entries: last?.state.length ?? 0,
-    head_hash: last?.state.headHash ?? null,
-    signed: Boolean(last?.signer),
+    entries: state.length,
+    head_hash: state.length > 0 ? state.headHash : null,
+    signed: state.authority.key !== null,
     identity: "unchecked",
     errors: [],
     warnings,
@@ -89,7 +89,7 @@ function reportOf(last: Step | undefined, history: History, warnings: Finding[])
     event_counts: history.eventCounts,
     proven_time: null,
     claimed: {
-      agent_id: last?.state.authority.agentId ?? null,
+      agent_id: state.authority.agentId || null,
       first_time: time(history.firstTime),
       last_time: time(history.lastTime),
     },

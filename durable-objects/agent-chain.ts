@@ -1,0 +1,151 @@
+import { DurableObject } from "cloudflare:workers";
+import type { BundleEntry } from "../src/protocol/bundle.js";
+import { toHex } from "../src/protocol/bytes.js";
+import { CocError } from "../src/protocol/errors.js";
+import type { Visibility } from "../src/protocol/hosting.js";
+import { KIB } from "../src/protocol/limits.js";
+import { consistencyPath } from "../src/protocol/merkle.js";
+import { type AppendPlan, AppendPlanner, type AppendRequest, parseRequest } from "./append-plan.js";
+import { type ChainRecord, type ChainView, emptyRecord, viewOf } from "./chain-record.js";
+import { ChainStore } from "./chain-store.js";
+import type { EvidencePage } from "./evidence-store.js";
+import { Outbox } from "./outbox.js";
+import { type Outcome, outcomeOf } from "./outcome.js";
+
+/** Many downloads share one isolate's 128 MB. */
+const PAGE_LENGTH = 512 * KIB;
+
+export interface Appended {
+  added: number;
+  length: number;
+  headHash: string;
+  root: string;
+}
+
+export interface ChainSettings {
+  visibility: Visibility;
+  revoked_tokens: string[];
+}
+
+/**
+ * The only writer of one agent's chain. The Worker authorises each call, and checks sequences and sizes
+ * against `view()` first: a chain never shrinks, so they still hold when the call arrives.
+ */
+export class AgentChain extends DurableObject<{ DB: D1Database }> {
+  readonly #store = new ChainStore(this.ctx.storage);
+  readonly #outbox = new Outbox(this.ctx.storage, this.#store);
+
+  append(request: AppendRequest): Promise<Outcome<Appended>> {
+    return outcomeOf(async () => {
+      const entries = parseRequest(request.lines);
+      for (;;) {
+        const seen = this.#store.record;
+        const record = seen ?? emptyRecord(request.name);
+        const plan = await new AppendPlanner(request, entries, record, this.#store.entries).plan();
+        // Another request may have got in while signatures were checked. From here to the commit nothing waits.
+        if (this.#store.record === seen) return this.#carryOut(plan, record, request);
+      }
+    });
+  }
+
+  #carryOut(plan: AppendPlan, record: ChainRecord, request: AppendRequest): Appended {
+    if (plan.outcome === "append") {
+      if (plan.steps.length > 0) {
+        this.#store.append(record, plan.steps, request, Date.now());
+        this.#outbox.schedule();
+      }
+      const { state, root } = this.#record();
+      return { added: plan.steps.length, length: state.length, headHash: state.headHash, root };
+    }
+    if (plan.hold && !record.held) this.#store.update(record, (next) => Object.assign(next, { held: true }));
+    const error = plan.outcome === "refuse" ? plan.error : this.#keepRival(plan);
+    const { length, headHash, authority } = record.state;
+    throw error.at({ length, head_hash: headHash, agent_id: length > 0 ? authority.agentId : null });
+  }
+
+  #keepRival({ rival }: Extract<AppendPlan, { outcome: "rival" }>): CocError {
+    const { evidence } = this.#store;
+    const record = this.#record();
+    const { sequence } = rival.entry;
+    const { id, added } = evidence.judge(rival, record.state.authority.key);
+    if (added) {
+      this.#store.update(record, (next) => {
+        evidence.add(rival, added);
+        next.openEvidence = evidence.count("open");
+      });
+      this.#outbox.schedule();
+    }
+    return new CocError(
+      "duplicity",
+      `Another signed entry already stands at ${sequence}: two copies of this agent have run. Stop one, then run "coc sync --rebase" and "coc resolve". Send If-Match to avoid this.`,
+      { sequence, evidence_id: id },
+    );
+  }
+
+  /** Null for a name that has no chain, or whose chain has not yet migrated to it. */
+  view(): ChainView | null {
+    const { record } = this.#store;
+    return record?.did ? viewOf(record) : null;
+  }
+
+  page(from: number, to: number): { text: string; next: number } {
+    const lines = this.#store.entries.lines(from, to, PAGE_LENGTH);
+    return { text: `${lines.join("\n")}\n`, next: from + lines.length };
+  }
+
+  proof(sequence: number, size: number, withLine: boolean): { entry: BundleEntry; root: string } {
+    const { entries } = this.#store;
+    const entry = entries.proof(sequence, size);
+    return { entry: withLine ? { ...entry, line: entries.line(sequence) } : entry, root: entries.root(size) };
+  }
+
+  root(size: number): string {
+    return this.#store.entries.root(size);
+  }
+
+  consistency(from: number, to: number): string[] {
+    return consistencyPath(this.#store.entries.node, from, to).map(toHex);
+  }
+
+  evidence(cursor: number): EvidencePage & { size: number; root: string } {
+    const { state, root } = this.#record();
+    return { ...this.#store.evidence.page(cursor, state.length), size: state.length, root };
+  }
+
+  isRevoked(tokenId: string): boolean {
+    return this.#store.isRevoked(tokenId);
+  }
+
+  settings(): ChainSettings {
+    return { visibility: this.#record().visibility, revoked_tokens: this.#store.revokedTokens() };
+  }
+
+  /** `key` is the one that signed the owner's token. */
+  changeSettings(key: string, change: Partial<ChainSettings>): Promise<Outcome<ChainSettings>> {
+    return outcomeOf(() => {
+      this.#store.update(this.#ownedBy(key), (record) => {
+        record.visibility = change.visibility ?? record.visibility;
+        if (change.revoked_tokens) this.#store.setRevokedTokens(change.revoked_tokens);
+      });
+      this.#outbox.schedule();
+      return this.settings();
+    });
+  }
+
+  override alarm(): Promise<void> {
+    return this.#outbox.deliver(this.env.DB);
+  }
+
+  /** A rotation may have landed since the Worker checked the token. */
+  #ownedBy(key: string): ChainRecord {
+    const record = this.#record();
+    if (record.state.authority.key === key) return record;
+    throw new CocError("bad_token", "The key has just been rotated. Sign a new token with the current one.");
+  }
+
+  #record(): ChainRecord {
+    const { record } = this.#store;
+    if (!record) throw new Error("The chain was read before it was registered.");
+    return record;
+  }
+}

@@ -1,0 +1,83 @@
+import { type ChainState, EMPTY_CHAIN } from "../src/protocol/chain-state.js";
+import { emptyHistory, type History } from "../src/protocol/history.js";
+import type { ChainStatus, Visibility } from "../src/protocol/hosting.js";
+import { type Lineage, NO_LINEAGE } from "../src/protocol/lineage.js";
+import type { SavedEdge } from "../src/protocol/merkle.js";
+import { UNUSED, type Usage } from "./quota.js";
+
+/** All that an append reads and rewrites, in one row whose size does not follow the chain's. */
+export interface ChainRecord {
+  name: string;
+  /** The DID under which the chain last arrived here. Null while it has only ever had others, and is not served. */
+  did: string | null;
+  state: ChainState;
+  edge: SavedEdge;
+  root: string;
+  genesisHash: string;
+  /** The first entry's timestamp: a claim. */
+  inception: string;
+  lineage: Lineage;
+  history: History;
+  visibility: Visibility;
+  openEvidence: number;
+  /** Only a rotation to the committed key is taken next. */
+  held: boolean;
+  /** Counts changes to stored data, for ETags. */
+  dataRevision: number;
+  usage: Usage;
+}
+
+export function emptyRecord(name: string): ChainRecord {
+  return {
+    name,
+    did: null,
+    state: EMPTY_CHAIN,
+    edge: { size: 0, hashes: [] },
+    root: "",
+    genesisHash: "",
+    inception: "",
+    lineage: NO_LINEAGE,
+    history: emptyHistory(),
+    visibility: "private",
+    openEvidence: 0,
+    held: false,
+    dataRevision: 0,
+    usage: UNUSED,
+  };
+}
+
+export function statusOf(record: ChainRecord): ChainStatus {
+  if (record.openEvidence > 0) return "duplicitous";
+  return record.state.authority.agentId === record.did ? "active" : "moved";
+}
+
+/** What the Worker needs to authorise and answer most reads. */
+export interface ChainView
+  extends Pick<ChainRecord, "root" | "genesisHash" | "inception" | "lineage" | "visibility" | "dataRevision"> {
+  status: ChainStatus;
+  length: number;
+  headHash: string;
+  agentId: string;
+  key: string;
+}
+
+export function viewOf(record: ChainRecord): ChainView {
+  const { root, genesisHash, inception, lineage, visibility, dataRevision } = record;
+  const { length, headHash, authority } = record.state;
+  // The registry takes no keyless first entry.
+  const key = authority.key as string;
+  const status = statusOf(record);
+  return {
+    status,
+    length,
+    headHash,
+    agentId: authority.agentId,
+    key,
+    root,
+    genesisHash,
+    inception,
+    lineage,
+    visibility,
+    dataRevision,
+  };
+}

@@ -1,0 +1,85 @@
+import { toHex, utf8 } from "../src/protocol/bytes.js";
+import type { Step } from "../src/protocol/chain-state.js";
+import { recordStep } from "../src/protocol/history.js";
+import { nextLineage } from "../src/protocol/lineage.js";
+import { TreeEdge } from "../src/protocol/merkle.js";
+import type { AppendRequest } from "./append-plan.js";
+import type { ChainRecord } from "./chain-record.js";
+import { EntryStore } from "./entry-store.js";
+import { EvidenceStore } from "./evidence-store.js";
+import { charge } from "./quota.js";
+import { storedVersion, upgradeSchema } from "./schema.js";
+
+/** One chain's storage. Every write goes through `update`, so the rows and the record change together or not at all. */
+export class ChainStore {
+  readonly entries: EntryStore;
+  readonly evidence: EvidenceStore;
+  /** Never changed in place: an append that has waited knows by its identity whether the chain moved meanwhile. */
+  record: ChainRecord | undefined;
+  private readonly sql: SqlStorage;
+
+  constructor(private readonly storage: DurableObjectStorage) {
+    this.sql = storage.sql;
+    this.entries = new EntryStore(this.sql);
+    this.evidence = new EvidenceStore(this.sql, this.entries);
+    if (storedVersion(this.sql) === 0) return;
+    storage.transactionSync(() => upgradeSchema(this.sql));
+    this.record = JSON.parse(this.sql.exec<{ record: string }>("SELECT record FROM chain").one().record);
+  }
+
+  /** Runs `change` on a copy of the record, and keeps the copy only if the transaction commits. */
+  update<T>(current: ChainRecord, change: (record: ChainRecord) => T): T {
+    const record = { ...current };
+    const result = this.storage.transactionSync(() => {
+      if (!this.record) upgradeSchema(this.sql);
+      const value = change(record);
+      this.sql.exec(
+        "INSERT INTO chain VALUES (1, ?) ON CONFLICT DO UPDATE SET record = excluded.record",
+        JSON.stringify(record),
+      );
+      return value;
+    });
+    this.record = record;
+    return result;
+  }
+
+  append(current: ChainRecord, steps: readonly Step[], { did, quotas }: AppendRequest, now: number): void {
+    const bytes = steps.reduce((sum, { entry }) => sum + utf8(entry.line).length, 0);
+    const isRotation = steps.length === 1 && steps[0]?.entry.event_type === "KEY_ROTATION";
+    const usage = charge(current.usage, quotas, { bytes, now, isRotation });
+    this.update(current, (record) => {
+      const edge = TreeEdge.fromJSON(record.edge);
+      record.history = structuredClone(record.history);
+      for (const step of steps) {
+        this.entries.insert(step, edge);
+        if (this.evidence.resolve(step)) record.openEvidence = this.evidence.count("open");
+        note(record, step, did);
+      }
+      Object.assign(record, { usage, held: false, edge: edge.toJSON(), root: toHex(edge.root()) });
+    });
+  }
+
+  revokedTokens(): string[] {
+    return Array.from(this.sql.exec("SELECT id FROM revoked_tokens").raw<[string]>(), ([id]) => id);
+  }
+
+  isRevoked(id: string): boolean {
+    return this.sql.exec("SELECT 1 FROM revoked_tokens WHERE id = ?", id).toArray().length > 0;
+  }
+
+  /** Call inside `update`. Only the difference is written. */
+  setRevokedTokens(ids: readonly string[]): void {
+    const list = JSON.stringify(ids);
+    this.sql.exec("DELETE FROM revoked_tokens WHERE id NOT IN (SELECT value FROM json_each(?))", list);
+    this.sql.exec("INSERT OR IGNORE INTO revoked_tokens SELECT value FROM json_each(?)", list);
+  }
+}
+
+function note(record: ChainRecord, step: Step, did: string): void {
+  const { entry, state } = step;
+  if (entry.sequence === 0) Object.assign(record, { genesisHash: entry.entry_hash, inception: entry.timestamp });
+  if (state.authority.agentId === did) record.did = did;
+  record.state = state;
+  record.lineage = nextLineage(record.lineage, entry, did);
+  recordStep(record.history, step);
+}

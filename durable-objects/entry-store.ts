@@ -1,0 +1,99 @@
+import type { BundleEntry } from "../src/protocol/bundle.js";
+import { concat, fromHex, toHex } from "../src/protocol/bytes.js";
+import { type Authority, type ChainState, EMPTY_CHAIN, type Step } from "../src/protocol/chain-state.js";
+import { isControlType } from "../src/protocol/events.js";
+import { fingerprint } from "../src/protocol/keys.js";
+import {
+  HASH_BYTES,
+  inclusionPath,
+  leafHash,
+  type NodeReader,
+  subtreeRoot,
+  type TreeEdge,
+} from "../src/protocol/merkle.js";
+
+/** The entries of one chain, with their tree. */
+export class EntryStore {
+  constructor(private readonly sql: SqlStorage) {}
+
+  /** Stores the next entry, and adds it to `edge`. */
+  insert({ entry, state }: Step, edge: TreeEdge): void {
+    const hash = fromHex(entry.entry_hash);
+    const hashes = concat(hash, ...edge.append(leafHash(hash)));
+    this.sql.exec("INSERT INTO entries VALUES (?, ?, ?)", entry.sequence, hashes, entry.line);
+    if (!isControlType(entry.event_type)) return;
+    const { key } = state.authority;
+    const bringsKey = key !== null && (entry.sequence === 0 || entry.event_type === "KEY_ROTATION");
+    this.sql.exec(
+      "INSERT INTO controls VALUES (?, ?, ?, ?)",
+      entry.sequence,
+      entry.event_type,
+      JSON.stringify(state.authority),
+      bringsKey ? fingerprint(key) : null,
+    );
+  }
+
+  private hashes(sequence: number): Uint8Array {
+    const row = this.sql.exec<{ hashes: ArrayBuffer }>("SELECT hashes FROM entries WHERE sequence = ?", sequence).one();
+    return new Uint8Array(row.hashes);
+  }
+
+  entryHash(sequence: number): string {
+    return toHex(this.hashes(sequence).subarray(0, HASH_BYTES));
+  }
+
+  line(sequence: number): string {
+    return this.sql.exec<{ line: string }>("SELECT line FROM entries WHERE sequence = ?", sequence).one().line;
+  }
+
+  /** Lines `from` to `to`, inclusive, until `maxLength` characters are reached. */
+  lines(from: number, to: number, maxLength: number): string[] {
+    const lines: string[] = [];
+    let length = 0;
+    const rows = this.sql.exec("SELECT line FROM entries WHERE sequence BETWEEN ? AND ?", from, to).raw<[string]>();
+    for (const [line] of rows) {
+      lines.push(line);
+      length += line.length;
+      if (length >= maxLength) break;
+    }
+    return lines;
+  }
+
+  /** A subtree's root is in the row of its last entry. */
+  readonly node: NodeReader = (level, index) => {
+    const hash = this.hashes((index + 1) * 2 ** level - 1).subarray(level * HASH_BYTES, (level + 1) * HASH_BYTES);
+    return level === 0 ? leafHash(hash) : hash;
+  };
+
+  root(size: number): string {
+    return toHex(subtreeRoot(this.node, 0, size));
+  }
+
+  proof(sequence: number, size: number): BundleEntry {
+    return {
+      sequence,
+      entry_hash: this.entryHash(sequence),
+      path: inclusionPath(this.node, sequence, size).map(toHex),
+    };
+  }
+
+  /** The state in which the chain stood when it had `length` entries. */
+  stateAt(length: number): ChainState {
+    if (length === 0) return EMPTY_CHAIN;
+    const query = "SELECT authority FROM controls WHERE sequence < ? ORDER BY sequence DESC LIMIT 1";
+    const authority: Authority = JSON.parse(this.sql.exec<{ authority: string }>(query, length).one().authority);
+    return { length, headHash: this.entryHash(length - 1), authority };
+  }
+
+  keyUsedBefore(print: string, sequence: number): boolean {
+    return (
+      this.sql.exec("SELECT 1 FROM controls WHERE new_key = ? AND sequence < ?", print, sequence).toArray().length > 0
+    );
+  }
+
+  /** The entries before `sequence` from which a reader derives the key and the DID there. */
+  authoritySequences(sequence: number): number[] {
+    const query = "SELECT sequence FROM controls WHERE sequence < ? AND (new_key IS NOT NULL OR type = 'MIGRATION')";
+    return Array.from(this.sql.exec(query, sequence).raw<[number]>(), ([found]) => found);
+  }
+}

@@ -1,0 +1,56 @@
+import { saveHead } from "../src/directory/agents.js";
+import { logFailure } from "../src/directory/log.js";
+import { MINUTE, SECOND } from "../src/protocol/time.js";
+import { statusOf } from "./chain-record.js";
+import type { ChainStore } from "./chain-store.js";
+
+/** A busy chain then writes to D1 once a second, however many appends it takes. */
+const DELAY = SECOND;
+const MAX_DELAY = MINUTE;
+
+/** Carries the chain's head to D1 from the object's alarm. It sends the whole current state, so a repeat is harmless. */
+export class Outbox {
+  private due = false;
+  private delay = DELAY;
+
+  constructor(
+    private readonly storage: DurableObjectStorage,
+    private readonly store: ChainStore,
+  ) {}
+
+  /** Call with no `await` after the write: the platform then commits the two together. */
+  schedule(): void {
+    if (this.due) return;
+    this.due = true;
+    void this.storage.setAlarm(Date.now() + this.delay);
+  }
+
+  async deliver(db: D1Database): Promise<void> {
+    // Appends get in while D1 is awaited, and must set a new alarm.
+    this.due = false;
+    try {
+      await this.send(db);
+      this.delay = DELAY;
+    } catch (error) {
+      // The platform gives up on an alarm after six tries, so this one never throws.
+      logFailure("outbox_failed", error, { agent: this.store.record?.name });
+      this.delay = Math.min(this.delay * 2, MAX_DELAY);
+      this.schedule();
+    }
+  }
+
+  private async send(db: D1Database): Promise<void> {
+    const { record } = this.store;
+    if (!record?.did) return;
+    const { name, visibility, inception, root, state } = record;
+    await saveHead(db, {
+      name,
+      status: statusOf(record),
+      visibility,
+      inception,
+      root,
+      length: state.length,
+      headHash: state.headHash,
+    });
+  }
+}

@@ -1,0 +1,58 @@
+import { CocError } from "../src/protocol/errors.js";
+import { MAX_CHAIN_BYTES } from "../src/protocol/limits.js";
+import { DAY, MINUTE, SECOND } from "../src/protocol/time.js";
+
+export interface Quotas {
+  appendsPerMinute: number;
+  bytesPerDay: number;
+}
+
+/** Counters for the current minute and day. They ride in the chain's record, so they cost no row of their own. */
+export interface Usage {
+  minute: number;
+  appends: number;
+  day: number;
+  bytes: number;
+  storedBytes: number;
+  /** The last minute in which a rotation passed a quota. */
+  rotationMinute: number;
+}
+
+export const UNUSED: Usage = { minute: 0, appends: 0, day: 0, bytes: 0, storedBytes: 0, rotationMinute: 0 };
+
+export interface Charge {
+  bytes: number;
+  now: number;
+  /** A thief who has used up the quota must not be able to lock the owner's rotation out. */
+  isRotation: boolean;
+}
+
+/** The usage after one more write, or the refusal. */
+export function charge(usage: Usage, quotas: Quotas, { bytes, now, isRotation }: Charge): Usage {
+  const [minute, day] = [Math.floor(now / MINUTE), Math.floor(now / DAY)];
+  const next: Usage = {
+    minute,
+    appends: (usage.minute === minute ? usage.appends : 0) + 1,
+    day,
+    bytes: (usage.day === day ? usage.bytes : 0) + bytes,
+    storedBytes: usage.storedBytes + bytes,
+    rotationMinute: usage.rotationMinute,
+  };
+  const refusal = refusalFor(next, quotas, now);
+  if (!refusal) return next;
+  if (isRotation && usage.rotationMinute !== minute) return { ...next, rotationMinute: minute };
+  throw refusal;
+}
+
+function refusalFor(usage: Usage, quotas: Quotas, now: number): CocError | undefined {
+  const limited = (what: string, period: number): CocError => {
+    const retry_after = Math.ceil((period - (now % period)) / SECOND);
+    return new CocError("rate_limited", `This chain may add ${what}. Try again in ${retry_after} s.`, { retry_after });
+  };
+  if (usage.storedBytes > MAX_CHAIN_BYTES) {
+    return new CocError("too_large", "This chain has reached the 8 GB that a registry stores. Erase data, or fork it.");
+  }
+  if (usage.bytes > quotas.bytesPerDay) return limited(`${quotas.bytesPerDay} bytes a day`, DAY);
+  if (usage.appends > quotas.appendsPerMinute) return limited(`${quotas.appendsPerMinute} appends a minute`, MINUTE);
+  return undefined;
+}

@@ -1,0 +1,53 @@
+/**
+ * Each step brings an object's storage one version forward. A released step is never edited: add another.
+ * A step may also rewrite the JSON in `chain.record`, which has no version of its own.
+ */
+const STEPS: readonly string[] = [
+  `
+  CREATE TABLE chain (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL);
+
+  -- hashes: the entry's hash, then the root of each subtree that it completes, from level 1 up.
+  -- It stands before the line, so that a proof never reads a long line's pages.
+  CREATE TABLE entries (sequence INTEGER PRIMARY KEY, hashes BLOB NOT NULL, line TEXT NOT NULL);
+
+  -- The authority after each control entry, which gives the state at any past sequence in one read.
+  -- new_key is the fingerprint of the key that the entry brought in, if it brought one.
+  CREATE TABLE controls (sequence INTEGER PRIMARY KEY, type TEXT NOT NULL, authority TEXT NOT NULL, new_key TEXT);
+  CREATE UNIQUE INDEX controls_by_key ON controls (new_key) WHERE new_key IS NOT NULL;
+
+  CREATE TABLE evidence (
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    sequence INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    signer TEXT NOT NULL,
+    rival TEXT NOT NULL
+  );
+
+  -- Evidence ids that a RECOVERY listed before their evidence arrived.
+  CREATE TABLE confessions (id TEXT PRIMARY KEY) WITHOUT ROWID;
+
+  CREATE TABLE revoked_tokens (id TEXT PRIMARY KEY) WITHOUT ROWID;
+  `,
+];
+
+/** An object that never took an entry has no tables, so a look-up of an unknown name stores nothing. */
+export function storedVersion(sql: SqlStorage): number {
+  const made = sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'schema_version'").toArray().length > 0;
+  return made ? sql.exec<{ version: number }>("SELECT version FROM schema_version").one().version : 0;
+}
+
+/** Call inside a transaction. */
+export function upgradeSchema(sql: SqlStorage): void {
+  const version = storedVersion(sql);
+  if (version === STEPS.length) return;
+  if (version > STEPS.length) {
+    throw new Error(
+      `This chain is stored in version ${version}, which is newer than this registry. Deploy the newer release.`,
+    );
+  }
+  if (version === 0)
+    sql.exec("CREATE TABLE schema_version (version INTEGER NOT NULL); INSERT INTO schema_version VALUES (0)");
+  for (const step of STEPS.slice(version)) sql.exec(step);
+  sql.exec("UPDATE schema_version SET version = ?", STEPS.length);
+}

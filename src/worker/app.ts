@@ -1,0 +1,50 @@
+import { OpenAPIHono } from "@hono/zod-openapi";
+import { CocError } from "../protocol/errors.js";
+import { type AppEnv, settingsOf } from "./context.js";
+import { problemResponse } from "./problem.js";
+import { drain } from "./request.js";
+import { preflight } from "./respond.js";
+import { mount } from "./route.js";
+import { append } from "./routes/append.js";
+import { directory } from "./routes/directory.js";
+import { download } from "./routes/download.js";
+import { health } from "./routes/health.js";
+import { didDocument, registryDocument, summary } from "./routes/identity.js";
+import { checkpoint, consistency, duplicity } from "./routes/log.js";
+import { getSettings, putSettings } from "./routes/owner.js";
+import { proof } from "./routes/proofs.js";
+
+const ROUTES = [
+  registryDocument,
+  health,
+  directory,
+  summary,
+  didDocument,
+  append,
+  download,
+  checkpoint,
+  proof,
+  consistency,
+  duplicity,
+  getSettings,
+  putSettings,
+];
+
+export const app = new OpenAPIHono<AppEnv>();
+
+app.use(async (c, next) => {
+  if (c.req.method === "OPTIONS") return preflight();
+  c.set("settings", await settingsOf(c.env));
+  await next();
+});
+
+for (const route of ROUTES) mount(app, route);
+
+app.notFound(() => {
+  throw new CocError("not_found", "There is no such route. Check the method and the path.");
+});
+
+app.onError(async (error, c) => {
+  await drain(c.req.raw);
+  return problemResponse(error);
+});

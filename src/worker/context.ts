@@ -1,0 +1,68 @@
+import type { OpenAPIHono } from "@hono/zod-openapi";
+import type { Context } from "hono";
+import type { AgentChain } from "../../durable-objects/agent-chain.js";
+import type { ChainView } from "../../durable-objects/chain-record.js";
+import { fromHex } from "../protocol/bytes.js";
+import { signCheckpoint } from "../protocol/checkpoint.js";
+import { AGENT_NAME, agentDid, type Home, originOf } from "../protocol/did.js";
+import { CocError } from "../protocol/errors.js";
+import { readSettings, type Settings, type Variables } from "./settings.js";
+
+export interface Env extends Variables {
+  AGENT_CHAIN: DurableObjectNamespace<AgentChain>;
+  DB: D1Database;
+}
+
+export type AppEnv = { Bindings: Env; Variables: { settings: Settings } };
+export type App = OpenAPIHono<AppEnv>;
+export type RequestContext = Context<AppEnv>;
+
+// Only finished settings are kept: a promise made for one request must not be awaited by another.
+const known = new WeakMap<Env, Settings>();
+
+export async function settingsOf(env: Env): Promise<Settings> {
+  let settings = known.get(env);
+  if (settings) return settings;
+  const unbound = (["AGENT_CHAIN", "DB"] as const).find((name) => !env[name]);
+  if (unbound) throw new CocError("bad_setting", `The binding ${unbound} is missing. Restore it in wrangler.toml.`);
+  settings = await readSettings(env);
+  known.set(env, settings);
+  return settings;
+}
+
+/** The name in a route, whether or not a chain has it. */
+export interface Address extends Home {
+  did: string;
+  chain: DurableObjectStub<AgentChain>;
+}
+
+export interface Agent extends Address {
+  view: ChainView;
+}
+
+export function addressOf(c: RequestContext): Address {
+  // Read from the raw path, which Hono would decode: a name has one spelling.
+  const name = c.req.url.split(/[/?]/, 5)[4] ?? "";
+  if (!AGENT_NAME.test(name)) {
+    throw new CocError(
+      "not_found",
+      "That is not an agent's name. A name is 1 to 63 lower-case letters, digits and hyphens.",
+    );
+  }
+  const home = { host: c.var.settings.host, name };
+  return { ...home, did: agentDid(home), chain: c.env.AGENT_CHAIN.getByName(name) };
+}
+
+export async function agentOf(c: RequestContext): Promise<Agent> {
+  const address = addressOf(c);
+  const view = await address.chain.view();
+  if (view) return { ...address, view };
+  throw new CocError(
+    "not_found",
+    `No agent here is named "${address.name}". Check the name, or register it with "coc init".`,
+  );
+}
+
+export function checkpointOf({ key }: Settings, home: Home, size: number, root: string): Promise<string> {
+  return signCheckpoint({ origin: originOf(home), size, root: fromHex(root) }, key);
+}

@@ -1,0 +1,67 @@
+import { sha256Hex } from "../protocol/primitives.js";
+import type { RequestContext } from "./context.js";
+
+/** No route uses cookies, so any origin may call any of them. */
+export const OPEN_HEADERS = {
+  "Access-Control-Allow-Origin": "*",
+  "Access-Control-Expose-Headers": "ETag, Coc-Length, Retry-After",
+  "X-Content-Type-Options": "nosniff",
+};
+
+export function preflight(): Response {
+  const headers = {
+    ...OPEN_HEADERS,
+    "Access-Control-Allow-Methods": "GET, HEAD, POST, PUT, DELETE",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type, If-Match, If-None-Match",
+    "Access-Control-Max-Age": "86400",
+  };
+  return new Response(null, { status: 204, headers });
+}
+
+/** The tags of an If-Match or If-None-Match header. Cloudflare weakens a tag when it compresses, so `W/` is dropped. */
+export function entityTags(header: string | undefined): string[] | undefined {
+  return header?.split(",").map((tag) => tag.trim().replace(/^(?:W\/)?"(.*)"$/, "$1"));
+}
+
+export interface Representation {
+  type: string;
+  /** Equal for equal bodies only. */
+  version: string;
+  body(): BodyInit;
+  headers?: Record<string, string>;
+}
+
+/** The answer to a read. Data can be erased or made private at any time, so no shared cache may keep any of it. */
+export function represent(c: RequestContext, { type, version, body, headers }: Representation): Response {
+  const all = {
+    ...OPEN_HEADERS,
+    "Content-Type": type,
+    ETag: `"${version}"`,
+    "Cache-Control": "private, no-cache",
+    ...headers,
+  };
+  const held = entityTags(c.req.header("If-None-Match"));
+  if (held?.includes(version) || held?.includes("*")) return new Response(null, { status: 304, headers: all });
+  return new Response(body(), { headers: all });
+}
+
+export const versionOf = (text: string): string => sha256Hex(text).slice(0, 32);
+
+export function readAsText(
+  c: RequestContext,
+  text: string,
+  type = "text/plain; charset=utf-8",
+  headers?: Record<string, string>,
+): Response {
+  return represent(c, { type, version: versionOf(text), body: () => text, headers });
+}
+
+export function readAsJson(c: RequestContext, value: unknown, type = "application/json"): Response {
+  return readAsText(c, JSON.stringify(value), type);
+}
+
+/** The answer to a write. */
+export function written(value: unknown, status = 200): Response {
+  const headers = { ...OPEN_HEADERS, "Content-Type": "application/json", "Cache-Control": "no-store" };
+  return new Response(JSON.stringify(value), { status, headers });
+}

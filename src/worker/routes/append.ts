@@ -1,0 +1,51 @@
+import { z } from "@hono/zod-openapi";
+import { unwrap } from "../../../durable-objects/outcome.js";
+import { CocError } from "../../protocol/errors.js";
+import { readFrames } from "../../protocol/frames.js";
+import { MAX_APPEND_ENTRIES, MAX_REGISTRY_LINE_BYTES } from "../../protocol/limits.js";
+import { registrationBar } from "../access.js";
+import { addressOf, checkpointOf } from "../context.js";
+import { bodyOf } from "../request.js";
+import { entityTags, written } from "../respond.js";
+import { json, type Route } from "../route.js";
+import { Entry, Receipt } from "../schemas.js";
+
+export const append: Route = {
+  method: "post",
+  path: "/agents/{name}/entries",
+  summary: "Append entries, all or none. Sequence 0 registers the name. Sending them again is safe",
+  token: "optional",
+  headers: z.object({ "If-Match": z.string().optional().describe("The head_hash to build on, in quotes") }),
+  body: { "application/json": Entry, "application/x-ndjson": z.string() },
+  reply: json(Receipt),
+  created: "At least one entry was new",
+  async handle(c) {
+    const { settings } = c.var;
+    const address = addressOf(c);
+    const { name, did, chain } = address;
+    const outcome = await chain.append({
+      name,
+      did,
+      lines: await linesOf(await bodyOf(c)),
+      ifMatch: entityTags(c.req.header("If-Match")),
+      registrationBar: registrationBar(c),
+      extraTypes: settings.extraTypes,
+      quotas: settings.quotas,
+    });
+    const { added, length, headHash, root } = unwrap(outcome);
+    const checkpoint = await checkpointOf(settings, address, length, root);
+    return written({ did, length, head_hash: headHash, checkpoint }, added > 0 ? 201 : 200);
+  },
+};
+
+async function linesOf(body: Uint8Array): Promise<string[]> {
+  const lines: string[] = [];
+  for await (const frames of readFrames(body, MAX_REGISTRY_LINE_BYTES)) {
+    if (lines.length + frames.length > MAX_APPEND_ENTRIES) {
+      throw new CocError("too_large", `One request takes at most ${MAX_APPEND_ENTRIES} entries. Send them in several.`);
+    }
+    for (const frame of frames) lines.push(frame.text);
+  }
+  if (lines.length > 0) return lines;
+  throw new CocError("invalid_request", "The body holds no entry. Send one JSON entry, or one on each line.");
+}

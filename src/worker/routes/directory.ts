@@ -1,0 +1,31 @@
+import { z } from "@hono/zod-openapi";
+import { listAgents } from "../../directory/agents.js";
+import { AGENT_NAME, agentDid } from "../../protocol/did.js";
+import { queryOf } from "../request.js";
+import { readAsJson } from "../respond.js";
+import { json, type Route } from "../route.js";
+import { digits, Listing, pageOf } from "../schemas.js";
+
+const DEFAULT_PAGE = 50;
+const MAX_PAGE = 200;
+
+const DirectoryQuery = z.object({
+  cursor: z.string().regex(AGENT_NAME, 'it must be the "next" of an earlier page').optional(),
+  q: z.string().max(200).optional().describe("The start of a name"),
+  limit: digits.pipe(z.number().min(1).max(MAX_PAGE)).optional(),
+});
+
+export const directory: Route = {
+  method: "get",
+  path: "/agents",
+  summary: "The agents of this registry, by name. It is a few seconds behind",
+  query: DirectoryQuery,
+  reply: json(pageOf(Listing)),
+  async handle(c) {
+    const { cursor = "", q = "", limit = DEFAULT_PAGE } = queryOf(c, DirectoryQuery);
+    const { host } = c.var.settings;
+    const page = await listAgents(c.env.DB, { after: cursor, prefix: q.trim().toLowerCase(), limit });
+    const items = page.items.map((row) => ({ did: agentDid({ host, name: row.name }), ...row }));
+    return readAsJson(c, { items, next: page.next });
+  },
+};

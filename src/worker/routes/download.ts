@@ -1,0 +1,53 @@
+import { z } from "@hono/zod-openapi";
+import { utf8 } from "../../protocol/bytes.js";
+import { CocError } from "../../protocol/errors.js";
+import { notPublic, readableRange } from "../access.js";
+import { type Agent, agentOf } from "../context.js";
+import { queryOf } from "../request.js";
+import { represent, versionOf } from "../respond.js";
+import type { Route } from "../route.js";
+import { digits } from "../schemas.js";
+
+const Range = z.object({ from: digits.optional(), to: digits.optional().describe("Inclusive") });
+
+export const download: Route = {
+  method: "get",
+  path: "/agents/{name}/chain.jsonl",
+  summary: "The chain's lines, as they were received. Coc-Length gives its length",
+  token: "optional",
+  query: Range,
+  reply: { "application/x-ndjson": z.string() },
+  async handle(c) {
+    const query = queryOf(c, Range);
+    const agent = await agentOf(c);
+    const { length, headHash, dataRevision } = agent.view;
+    const readable = await readableRange(c, agent);
+    if (!readable) throw notPublic(agent);
+    const { from = readable[0], to = readable[1] } = query;
+    const last = Math.min(to, length - 1);
+    if (from < readable[0] || from > readable[1] || to < readable[0] || last > readable[1]) {
+      throw new CocError("forbidden", `This token opens entries ${readable[0]} to ${readable[1]} only. Ask for those.`);
+    }
+    if (from > to)
+      throw new CocError("invalid_request", '"from" is past "to". Both are sequences, and both are included.');
+    return represent(c, {
+      type: "application/x-ndjson; charset=utf-8",
+      version: versionOf(`${headHash} ${dataRevision} ${from} ${last}`),
+      body: () => streamLines(agent, from, last),
+      headers: { "Coc-Length": String(length) },
+    });
+  },
+};
+
+/** A page is read only when the reader wants one, so a slow reader holds one page and no more. */
+function streamLines({ chain }: Agent, from: number, to: number): ReadableStream<Uint8Array> {
+  let next = from;
+  const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
+    if (next > to) return controller.close();
+    const page = await chain.page(next, to);
+    if (page.next === next) throw new Error("The chain became shorter during a download.");
+    next = page.next;
+    controller.enqueue(utf8(page.text));
+  };
+  return new ReadableStream({ pull }, { highWaterMark: 0 });
+}

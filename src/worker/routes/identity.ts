@@ -1,0 +1,47 @@
+import { agentDocument, keysDocument } from "../../protocol/did-document.js";
+import { agentOf } from "../context.js";
+import { readAsJson } from "../respond.js";
+import { json, type Route } from "../route.js";
+import { DidDocument, Summary } from "../schemas.js";
+
+export const registryDocument: Route = {
+  method: "get",
+  path: "/.well-known/did.json",
+  summary: "The registry's DID document, with the keys that sign checkpoints",
+  reply: json(DidDocument),
+  handle: (c) => readAsJson(c, keysDocument(c.var.settings.did, c.var.settings.publicKeys)),
+};
+
+export const didDocument: Route = {
+  method: "get",
+  path: "/agents/{name}/did.json",
+  summary: "An agent's DID document",
+  reply: json(DidDocument),
+  async handle(c) {
+    const { did, name, view } = await agentOf(c);
+    const chainUrl = `${c.var.settings.publicUrl}/agents/${name}/chain.jsonl`;
+    return readAsJson(c, agentDocument({ did, key: view.key, agentId: view.agentId, lineage: view.lineage, chainUrl }));
+  },
+};
+
+export const summary: Route = {
+  method: "get",
+  path: "/agents/{name}",
+  summary: "An agent's status, length and age",
+  reply: json(Summary),
+  async handle(c) {
+    const { did, view } = await agentOf(c);
+    const { status, visibility, length, headHash, genesisHash, inception } = view;
+    const age = { proven_since: null, inherited_since: null, anchor_count: 0 };
+    return readAsJson(c, {
+      did,
+      status,
+      visibility,
+      length,
+      head_hash: headHash,
+      genesis_hash: genesisHash,
+      inception,
+      ...age,
+    });
+  },
+};
