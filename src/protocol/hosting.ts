@@ -1,7 +1,8 @@
 import { exceedsBytes, isHash } from "./bytes.js";
-import { dataOf, type Entry, lineWith } from "./entry.js";
+import { type Entry, lineWith } from "./entry.js";
 import { CocError, quote } from "./errors.js";
 import { isControlType } from "./events.js";
+import type { JsonObject } from "./json.js";
 import { describeSize, MAX_PERMANENT_DATA_BYTES, MAX_REGISTRY_LINE_BYTES } from "./limits.js";
 
 export const VISIBILITIES = ["private", "aggregate", "public"] as const;
@@ -9,13 +10,17 @@ export type Visibility = (typeof VISIBILITIES)[number];
 export type ChainStatus = "active" | "duplicitous" | "moved";
 
 /** A proposal or a vote. */
-export function isGovernanceEntry(entry: Entry): boolean {
-  const data = entry.event_type === "DECISION" ? dataOf(entry) : undefined;
+export function isGovernance(type: string, canonicalData: string | undefined): boolean {
+  const data: JsonObject | undefined = type === "DECISION" && canonicalData ? JSON.parse(canonicalData) : undefined;
   return isHash(data?.proposal_hash) && (data.vote !== undefined || data.proposal_type !== undefined);
 }
 
 /** Data that is always sent, and can never be erased. */
-export const hasPermanentData = (entry: Entry): boolean => isControlType(entry.event_type) || isGovernanceEntry(entry);
+export function isPermanent(type: string, canonicalData: string | undefined): boolean {
+  return isControlType(type) || isGovernance(type, canonicalData);
+}
+
+export const hasPermanentData = (entry: Entry): boolean => isPermanent(entry.event_type, entry.canonicalData);
 
 /** What a registry asks beyond the state machine. The SDK asks the same before it writes. */
 export function checkHostable(entry: Entry): void {

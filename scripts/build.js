@@ -1,0 +1,51 @@
+// Builds dist/: the SDK, the command, the Worker and the types. It does nothing if no source has changed.
+
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+const STAMP = "dist/.sources";
+
+function digestOfSources() {
+  const inFolder = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
+  const files = ["package.json", "scripts/build.js", ...inFolder("src"), ...inFolder("durable-objects")];
+  const digest = createHash("sha256");
+  for (const file of files.sort().filter((path) => statSync(path).isFile()))
+    digest.update(file).update(readFileSync(file));
+  return digest.digest("hex");
+}
+
+async function buildAll() {
+  const { build } = await import("esbuild");
+  const common = { bundle: true, format: "esm", target: "es2023", logLevel: "warning" };
+  await build({
+    ...common,
+    entryPoints: { index: "src/index.ts", node: "src/node/index.ts", cli: "src/cli/main.ts" },
+    platform: "node",
+    packages: "external",
+    // Shared code is loaded once, so there is one CocError class; and a command's code only when it runs.
+    splitting: true,
+    chunkNames: "chunks/[name]-[hash]",
+    outdir: "dist",
+  });
+  await build({
+    ...common,
+    entryPoints: ["src/worker/index.ts"],
+    conditions: ["workerd", "worker", "browser"],
+    external: ["cloudflare:*", "node:*"],
+    outfile: "dist/worker.js",
+  });
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json", "--noCheck"], {
+    stdio: "inherit",
+  });
+}
+
+const digest = digestOfSources();
+const packing = ["pack", "publish"].includes(process.env.npm_command);
+if (packing || !existsSync(STAMP) || readFileSync(STAMP, "utf8") !== digest) {
+  // A running command may still load its old chunks, so they go only when a package is made.
+  if (packing) rmSync("dist", { recursive: true, force: true });
+  await buildAll();
+  writeFileSync(STAMP, digest);
+}

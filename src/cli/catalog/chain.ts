@@ -1,0 +1,50 @@
+import { type Definition, FILE, type Flag, wholeNumber } from "../define.js";
+
+export const NEXT_KEY_OUT: Flag = ["--next-key-out <path>", "write the next key there, and keep no copy of it"];
+
+export const NEW_CHAIN_FLAGS: Flag[] = [
+  ["--agent <name>", "the agent's name: lower-case letters, digits and hyphens"],
+  ["--registry <url>", "the registry to join; without one the chain gets a did:key"],
+  ["--visibility <v>", "private (the default), aggregate or public"],
+  ["--operator <did>", "who runs the agent; public for ever"],
+  ["--description <text>", "what the agent is for; public for ever"],
+  NEXT_KEY_OUT,
+];
+
+export const CHAIN_COMMANDS: Definition[] = [
+  {
+    usage: "init",
+    summary: "Start a chain, with new keys",
+    examples: ["coc init --agent alex --registry http://localhost:8787"],
+    flags: [...NEW_CHAIN_FLAGS, FILE],
+    load: async () => (await import("../commands/init.js")).init,
+  },
+  {
+    usage: "add <type> [data]",
+    summary: "Append an entry: a JSON object, plain text, or - for standard input",
+    examples: ['coc add learn "High tide is at 06:12"', `coc add MILESTONE '{"tickets_closed": 100}'`],
+    flags: [FILE],
+    load: async () => (await import("../commands/add.js")).add,
+  },
+  {
+    usage: "sync",
+    summary: "Send new entries to the registry, or fetch them from it",
+    examples: ["coc sync"],
+    flags: [FILE],
+    load: async () => (await import("../commands/sync.js")).sync,
+  },
+  {
+    usage: "status [file]",
+    summary: "Show a chain's length, head and what is not synced",
+    examples: ["coc status"],
+    flags: [FILE],
+    load: async () => (await import("../commands/inspect.js")).status,
+  },
+  {
+    usage: "tail [file]",
+    summary: "Show the last entries",
+    examples: ["coc tail -n 3"],
+    flags: [["-n, --lines <count>", "how many (default: 10)", wholeNumber], FILE],
+    load: async () => (await import("../commands/inspect.js")).tail,
+  },
+];

@@ -1,0 +1,23 @@
+import { type Definition, repeated, wholeNumber } from "../define.js";
+
+export const HOST_COMMANDS: Definition[] = [
+  {
+    usage: "serve",
+    summary: "Run a registry on this machine. It needs no account and no network",
+    examples: ["coc serve --port 8787 --data ./registry"],
+    flags: [
+      ["--port <port>", "the port on loopback; 0 picks one (default: 8787)", wholeNumber],
+      ["--data <dir>", "where chains and keys are kept (default: .coc-registry)"],
+      ["--var <NAME=VALUE>", "a setting", repeated],
+      ["--tls-cert <path>", "serve https with this PEM certificate"],
+      ["--tls-key <path>", "and this PEM key"],
+    ],
+    load: async () => (await import("../commands/serve.js")).serve,
+  },
+  {
+    usage: "keygen",
+    summary: "Make a key for a registry",
+    examples: ["coc keygen | npx wrangler secret put REGISTRY_KEY"],
+    load: async () => (await import("../commands/keygen.js")).keygen,
+  },
+];

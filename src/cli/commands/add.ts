@@ -1,0 +1,37 @@
+import type { ChainEntry } from "../../client/chain.js";
+import type { EntryData } from "../../client/writer.js";
+import { readTextFile } from "../../node/read-file.js";
+import { isKnownType } from "../../protocol/events.js";
+import { MAX_FILE_LINE_BYTES } from "../../protocol/limits.js";
+import { chainOf } from "../chain-flags.js";
+import type { FileFlags } from "../define.js";
+import type { Result } from "../output.js";
+
+const ALIASES = new Map([
+  ["LEARN", "KNOWLEDGE_ADD"],
+  ["DECIDE", "DECISION"],
+]);
+
+export async function add(type: string, data: string | undefined, flags: FileFlags): Promise<Result> {
+  const text = data === "-" ? (await readTextFile("-", MAX_FILE_LINE_BYTES)).replace(/\r?\n$/, "") : (data ?? "");
+  return added(await chainOf(flags).add(eventType(type), dataFrom(text)));
+}
+
+export function added({ sequence, timestamp, event_type, entry_hash }: ChainEntry): Result {
+  return {
+    json: { sequence, timestamp, event_type, entry_hash },
+    lines: [`Added entry ${sequence}, ${event_type}: ${entry_hash}`],
+  };
+}
+
+function eventType(type: string): string {
+  const upper = type.toUpperCase();
+  const standard = ALIASES.get(upper) ?? upper.replaceAll("-", "_");
+  return isKnownType(standard) ? standard : type;
+}
+
+/** Text that starts like an object is held to be one: a typing slip must not be recorded for ever as prose. */
+function dataFrom(text: string): EntryData {
+  if (text.trim() === "") return {};
+  return text.trimStart().startsWith("{") ? text : { description: text };
+}

@@ -1,0 +1,89 @@
+import { existsSync } from "node:fs";
+import type { Chain } from "../../client/chain.js";
+import type { NewChain } from "../../client/create.js";
+import { checkVisibility } from "../../client/disclosure.js";
+import { FileKeyring } from "../../node/file-keyring.js";
+import { writeKeyFile } from "../../node/key-files.js";
+import { CocError, expected } from "../../protocol/errors.js";
+import type { SecretKey } from "../../protocol/keys.js";
+import { fingerprint } from "../../protocol/keys.js";
+import { chainOf, fileOf, required } from "../chain-flags.js";
+import type { FileFlags } from "../define.js";
+import { type Result, row } from "../output.js";
+
+export interface NewChainFlags extends FileFlags {
+  agent?: string;
+  registry?: string;
+  visibility?: string;
+  operator?: string;
+  description?: string;
+  nextKeyOut?: string;
+}
+
+/** Stores the next key where `--next-key-out` says, or else in the keyring, and tells the user which. */
+export class NextKeyPlace {
+  path: string | undefined;
+
+  constructor(private readonly out: string | undefined) {
+    if (out !== undefined && existsSync(out)) {
+      throw new CocError("already_exists", `${out} exists already, and a key is never overwritten. Name a new file.`);
+    }
+  }
+
+  readonly save = async (key: SecretKey): Promise<void> => {
+    const keyring = new FileKeyring();
+    await (this.out === undefined ? keyring.saveKey(key) : writeKeyFile(this.out, key));
+    this.path = this.out ?? keyring.keyPath(fingerprint(key.publicKey));
+  };
+
+  lines(): Result["lines"] {
+    return [
+      this.path && row("next key", this.path),
+      this.path &&
+        this.out === undefined &&
+        row("", "Move it off this machine: it takes the chain back if the current key is lost or stolen."),
+    ];
+  }
+}
+
+export function newChainOf(flags: NewChainFlags, nextKey: NextKeyPlace): NewChain {
+  const { registry, operator, description } = flags;
+  const visibility = checkVisibility(flags.visibility ?? "private");
+  return {
+    agent: required(flags.agent, "--agent NAME"),
+    registry,
+    operator,
+    description,
+    visibility,
+    saveNextKey: nextKey.save,
+  };
+}
+
+export async function register(chain: Chain, file: string): Promise<void> {
+  await chain.sync().catch((error) => {
+    const { code, message, details } = expected(error);
+    throw new CocError(
+      code,
+      `${file} was started, but is not registered yet. ${message} Then run "coc sync".`,
+      details,
+    );
+  });
+}
+
+export async function init(flags: NewChainFlags): Promise<Result> {
+  const file = fileOf(flags);
+  const chain = chainOf(flags);
+  const nextKey = new NextKeyPlace(flags.nextKeyOut);
+  await chain.init(newChainOf(flags, nextKey));
+  if (flags.registry !== undefined) await register(chain, file);
+  const status = await chain.status();
+  return {
+    json: { ...status, file, next_key_file: nextKey.path },
+    lines: [
+      `${flags.registry === undefined ? "Started" : "Registered"} ${status.did}`,
+      row("chain", `${file} (${status.visibility})`),
+      ...nextKey.lines(),
+      'Next: coc add learn "what the agent learned"',
+    ],
+  };
+}

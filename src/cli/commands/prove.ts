@@ -1,0 +1,19 @@
+import { CocError, quote } from "../../protocol/errors.js";
+import { chainOf } from "../chain-flags.js";
+import type { FileFlags } from "../define.js";
+import { deliver } from "../out-file.js";
+import { entries, type Result, shellWord } from "../output.js";
+
+export function sequencesFrom(words: readonly string[]): number[] {
+  const wrong = words.find((word) => !/^\d{1,15}$/.test(word));
+  if (wrong === undefined) return words.map(Number);
+  throw new CocError("usage", `${quote(wrong)} is not a sequence. Give whole numbers, as "coc tail" shows them.`);
+}
+
+export async function prove(words: string[], flags: FileFlags & { hideData?: boolean; out?: string }): Promise<Result> {
+  const bundle = await chainOf(flags).prove(sequencesFrom(words), flags);
+  return deliver(bundle, flags.out, [
+    `Wrote a proof of ${entries(bundle.entries.length)} to ${flags.out}, ${flags.hideData ? "without" : "with"} the data.`,
+    `Next: coc verify-proof ${shellWord(flags.out ?? "")}`,
+  ]);
+}

@@ -1,0 +1,92 @@
+import { resolve } from "node:path";
+import { createSecureContext } from "node:tls";
+import { readTextFile } from "../../node/read-file.js";
+import { type ServeOptions, serve as start } from "../../node/server/serve.js";
+import { CocError, messageOf, quote } from "../../protocol/errors.js";
+import { SETTING_NAMES, type Variables } from "../../worker/settings.js";
+import type { CommonFlags } from "../define.js";
+import { notice, print, row } from "../output.js";
+
+interface ServeFlags extends CommonFlags {
+  port?: number;
+  data?: string;
+  var?: string[];
+  tlsCert?: string;
+  tlsKey?: string;
+}
+
+export async function serve(flags: ServeFlags): Promise<undefined> {
+  const { port = 8787, data = ".coc-registry" } = flags;
+  if (port > 65_535) throw new CocError("usage", "--port must be from 0 to 65535.");
+  const registry = await start({
+    port,
+    data,
+    variables: variablesFrom(flags.var ?? []),
+    tls: await tlsFrom(flags),
+    onNotice: notice,
+  });
+  const { url, settings } = registry;
+  const stopped = untilSignal();
+  const coc = process.env.npm_lifecycle_event ? "npx coc" : "coc";
+  const lines = [
+    `The registry is running at ${url}`,
+    row("DID", settings.did),
+    row("key", settings.key.publicKey),
+    row("data", resolve(data)),
+    `Next, in another terminal: ${coc} init --agent alex --registry ${url}`,
+  ];
+  print(
+    { json: { url, did: settings.did, registry_key: settings.key.publicKey, data: resolve(data) }, lines },
+    flags.json === true,
+  );
+  const died = await Promise.race([stopped.then(() => false), registry.died.then(() => true)]);
+  await registry.stop();
+  if (died)
+    throw new CocError(
+      "io_error",
+      "workerd has exited, so the registry has stopped. Every acknowledged entry is kept. Start it again.",
+    );
+  return undefined;
+}
+
+function untilSignal(): Promise<void> {
+  return new Promise((settle) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+      // Miniflare's own handlers exit at once, before the data folder is released.
+      process.removeAllListeners(signal);
+      process.once(signal, () => settle());
+    }
+  });
+}
+
+function variablesFrom(assignments: readonly string[]): Variables {
+  const variables: Variables = {};
+  for (const assignment of assignments) {
+    const [word = "", ...value] = assignment.split("=");
+    const name = SETTING_NAMES.find((known) => known === word);
+    if (!name || value.length === 0) {
+      throw new CocError(
+        "usage",
+        `--var takes NAME=VALUE, and ${quote(word)} is not that. The names are ${SETTING_NAMES.join(", ")}.`,
+      );
+    }
+    variables[name] = value.join("=");
+  }
+  return variables;
+}
+
+async function tlsFrom({ tlsCert, tlsKey }: ServeFlags): Promise<ServeOptions["tls"]> {
+  if (tlsCert === undefined && tlsKey === undefined) return undefined;
+  if (tlsCert === undefined || tlsKey === undefined)
+    throw new CocError("usage", "--tls-cert and --tls-key go together. Give both.");
+  const tls = { cert: await readTextFile(tlsCert), key: await readTextFile(tlsKey) };
+  try {
+    createSecureContext(tls);
+  } catch (error) {
+    throw new CocError(
+      "usage",
+      `--tls-cert and --tls-key must be a PEM certificate and its key (${messageOf(error)}).`,
+    );
+  }
+  return tls;
+}

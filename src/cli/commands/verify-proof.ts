@@ -1,0 +1,65 @@
+import { type Trust, verifyBundle } from "../../anchors/verify-bundle.js";
+import { readJsonFile } from "../../node/read-file.js";
+import type { Bundle } from "../../protocol/bundle.js";
+import { parseCheckpoint } from "../../protocol/checkpoint.js";
+import { type Evidence, verifyEvidence } from "../../protocol/duplicity.js";
+import { parseEntry } from "../../protocol/entry.js";
+import { isObject } from "../../protocol/json.js";
+import type { CommonFlags } from "../define.js";
+import { entries, type Result, row } from "../output.js";
+import { findingText } from "../report-text.js";
+import { keysFrom } from "../trust-flags.js";
+
+interface ProofFlags extends CommonFlags {
+  registryKey?: string;
+}
+
+export async function verifyProof(file: string, flags: ProofFlags): Promise<Result> {
+  const trust: Trust = {
+    registryKeys: flags.registryKey === undefined ? undefined : await keysFrom(flags.registryKey),
+  };
+  const document = await readJsonFile(file, "a proof bundle");
+  if (isObject(document) && "rival" in document) return evidenceResult(document as unknown as Evidence, trust);
+  const report = await verifyBundle(document, trust);
+  if (!report.valid)
+    return {
+      json: report,
+      lines: ["INVALID", ...report.errors.map((error) => row("error", findingText(error)))],
+      failed: true,
+    };
+  const bundle = document as Bundle;
+  return {
+    json: report,
+    lines: [
+      `VALID: ${entries(bundle.entries.length)} in a chain of ${parseCheckpoint(bundle.checkpoint).size}`,
+      agentRow(bundle.did, report.registry),
+      row("time", "not proven: the bundle has no anchor"),
+      ...bundle.entries.map(({ sequence, entry_hash, line }) =>
+        row(`entry ${sequence}`, line ? disclosed(line) : `${entry_hash} (not disclosed)`),
+      ),
+    ],
+  };
+}
+
+function disclosed(line: string): string {
+  const { event_type, timestamp, sourceData } = parseEntry(line);
+  return `${event_type}, claimed ${timestamp}: ${sourceData ?? "(data withheld)"}`;
+}
+
+function agentRow(did: string, registry: "confirmed" | "unchecked"): string {
+  return row(
+    "agent",
+    `${did} (${registry === "confirmed" ? "on the word of the registry key you gave" : "a claim: check it with --registry-key"})`,
+  );
+}
+
+async function evidenceResult(evidence: Evidence, trust: Trust): Promise<Result> {
+  const report = await verifyEvidence(evidence, trust);
+  const lines = report.valid
+    ? [
+        `VALID evidence of duplicity: ${report.key} signed a second entry ${evidence.sequence}`,
+        agentRow(evidence.did, report.registry),
+      ]
+    : ["INVALID", ...report.errors.map(({ code, message }) => row("error", `${code}: ${message}`))];
+  return { json: report, lines, failed: !report.valid };
+}

@@ -1,0 +1,49 @@
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { errnoOf, ioError } from "../node/io-error.js";
+import { useNativeCrypto } from "../node/native-crypto.js";
+import { packageFile } from "../node/package-file.js";
+import { CATALOG } from "./catalog.js";
+import { define } from "./define.js";
+import { jsonText, printError } from "./output.js";
+
+const OVERVIEW = `
+Example:
+  coc serve                                               in one terminal
+  coc init --agent alex --registry http://localhost:8787  in another
+  coc add learn "High tide is at 06:12" && coc sync
+
+Exit codes: 0 success, 1 a negative verdict or a refusal, 2 a usage or I/O error.`;
+
+const program = new Command("coc")
+  .description("Keep, host and check the signed history of an AI agent.")
+  .enablePositionalOptions()
+  .option("--json", "print one JSON object")
+  .option("-f, --file <path>", "the chain, for a command that takes one")
+  .option("-V, --version", "print the version")
+  .on("option:version", () => {
+    console.log(JSON.parse(readFileSync(packageFile("package.json"), "utf8")).version);
+    process.exit(0);
+  })
+  .addHelpText("after", OVERVIEW)
+  .showHelpAfterError("Add --help for the options and an example.")
+  .exitOverride();
+
+for (const [heading, definitions] of Object.entries(CATALOG)) {
+  for (const definition of definitions) define(program, definition).helpGroup(`${heading}:`);
+}
+
+// A reader such as "head" may close the pipe early.
+process.stdout.on("error", (error) => {
+  if (errnoOf(error) !== "EPIPE") printError(ioError(error, "standard output"), false);
+  process.exit();
+});
+
+useNativeCrypto();
+const asJson = process.argv.includes("--json");
+await program.parseAsync().catch((error) => {
+  if (!(error instanceof CommanderError)) return printError(ioError(error), asJson);
+  if (error.exitCode === 0) return;
+  if (asJson) process.stdout.write(jsonText({ error: { code: "usage", message: error.message } }));
+  process.exitCode = 2;
+});

@@ -1,0 +1,31 @@
+import { stat } from "node:fs/promises";
+import { replaceFile } from "../node/durable-file.js";
+import { fileChunks } from "../node/read-file.js";
+import { CocError } from "../protocol/errors.js";
+import { jsonText, type Result } from "./output.js";
+
+/** A slip such as `--out chain.jsonl` must not destroy what cannot be made again. */
+async function holdsChainOrKey(path: string): Promise<boolean> {
+  if (!(await stat(path).catch(() => undefined))?.isFile()) return false;
+  for await (const chunk of fileChunks(path))
+    return /"prev_hash"\s*:|"coc-key\/|PRIVATE KEY/.test(Buffer.from(chunk).toString("latin1"));
+  return false;
+}
+
+export async function writeOutFile(path: string, content: string | Uint8Array): Promise<void> {
+  if (await holdsChainOrKey(path)) {
+    throw new CocError(
+      "already_exists",
+      `${path} holds a chain or a key, and was left as it is. Name another file with --out.`,
+    );
+  }
+  await replaceFile(path, content);
+}
+
+/** Writes a document to `--out` and says `lines`, or else prints the document itself. */
+export async function deliver(document: object, out: string | undefined, lines: Result["lines"]): Promise<Result> {
+  const text = jsonText(document);
+  if (out === undefined || out === "-") return { json: document, lines: text.trimEnd().split("\n") };
+  await writeOutFile(out, text);
+  return { json: document, lines };
+}

@@ -1,0 +1,76 @@
+import { CocError, type ErrorCode, messageOf, printable } from "../protocol/errors.js";
+
+/** What a command has to say. `main` prints one of the two forms. */
+export interface Result {
+  json: object;
+  lines: (string | false | undefined | null)[];
+  /** A negative verdict. */
+  failed?: boolean;
+}
+
+/** Any other code is a verdict or a refusal, and is exit 1. */
+const USAGE_OR_IO: readonly ErrorCode[] = [
+  "usage",
+  "io_error",
+  "unreachable",
+  "unavailable",
+  "bad_setting",
+  "missing_key",
+];
+const PROGRESS_INTERVAL = 1_000;
+
+// Every line passes through here, so no text from a chain or a server can drive the terminal.
+const text = (lines: Result["lines"]): string =>
+  lines.map((line) => (typeof line === "string" ? `${printable(line)}\n` : "")).join("");
+
+export const jsonText = (value: unknown): string => text(JSON.stringify(value, null, 2).split("\n"));
+
+export function print({ json, lines, failed }: Result, asJson: boolean): void {
+  clearProgress();
+  process.stdout.write(asJson ? jsonText(json) : text(lines));
+  if (failed) process.exitCode = 1;
+}
+
+export function printError(error: unknown, asJson: boolean): void {
+  const known =
+    error instanceof CocError
+      ? error
+      : new CocError("io_error", `Unexpected failure: ${messageOf(error)}. Set COC_DEBUG=1 for details.`);
+  notice(`${known.message} (${known.code})`);
+  if (process.env.COC_DEBUG) console.error(error);
+  if (asJson) process.stdout.write(jsonText({ error: { code: known.code, message: known.message, ...known.details } }));
+  process.exitCode = USAGE_OR_IO.includes(known.code) ? 2 : 1;
+}
+
+export function notice(message: string): void {
+  clearProgress();
+  process.stderr.write(text([`coc: ${message}`]));
+}
+
+let lastProgress = Date.now();
+let progressShown = false;
+
+/** Says nothing in a run's first second, and little where standard error is a log. */
+export function progress({ doing, done, total }: { doing: string; done: number; total?: number }): void {
+  const live = process.stderr.isTTY;
+  if (Date.now() - lastProgress < PROGRESS_INTERVAL * (live ? 1 : 2)) return;
+  lastProgress = Date.now();
+  progressShown = live;
+  const line = `${doing}: ${number(done)}${total === undefined ? "" : ` of ${number(total)}`} entries`;
+  process.stderr.write(live ? `\r\x1b[K${line}` : `${line}\n`);
+}
+
+function clearProgress(): void {
+  if (progressShown) process.stderr.write("\r\x1b[K");
+  progressShown = false;
+}
+
+export const number = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
+export const counted = (count: number, one: string, many = `${one}s`): string =>
+  `${number(count)} ${count === 1 ? one : many}`;
+export const entries = (count: number): string => counted(count, "entry", "entries");
+export const row = (label: string, value: string): string => `  ${label.padEnd(12)} ${value}`;
+
+/** A word for a command line that the user will copy. */
+export const shellWord = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -1,0 +1,94 @@
+import { homeOf } from "../protocol/did.js";
+import { CocError } from "../protocol/errors.js";
+import { fingerprint, type SecretKey } from "../protocol/keys.js";
+import type { HttpOptions } from "./http.js";
+import { LocalLog } from "./local-log.js";
+import type { LogIndex } from "./log-index.js";
+import { type Hosting, type Profile, readProfile, updateProfile } from "./profile.js";
+import { RegistryClient } from "./registry-client.js";
+import type { ChainStorage, Keyring } from "./storage.js";
+
+export interface ChainOptions extends HttpOptions {
+  /** For a registry whose registration is not open. */
+  registrationToken?: string;
+  /** The clock that entries are stamped with, in milliseconds. */
+  now?(): number;
+  /** Called now and then during long work. */
+  onProgress?(progress: { doing: "checking" | "sending" | "fetching"; done: number; total?: number }): void;
+}
+
+/** What every operation on an agent's chain works with. */
+export class ChainContext {
+  constructor(
+    readonly storage: ChainStorage,
+    readonly keyring: Keyring,
+    readonly options: ChainOptions,
+  ) {}
+
+  now(): number {
+    return this.options.now?.() ?? Date.now();
+  }
+
+  /** Holds the lock, so `work` must not wait for the network: `add` would wait with it. */
+  withLog<T>(work: (log: LocalLog) => Promise<T>, create = false): Promise<T> {
+    const progress = (done: number): void => this.options.onProgress?.({ doing: "checking", done });
+    return LocalLog.open(this.storage, work, { create, progress });
+  }
+
+  index(): Promise<LogIndex> {
+    return this.withLog(async (log) => log.index);
+  }
+
+  profile({ genesisHash }: Pick<LogIndex, "genesisHash">): Promise<Profile> {
+    return readProfile(this.keyring, genesisHash);
+  }
+
+  updateProfile({ genesisHash }: Pick<LogIndex, "genesisHash">, change: (profile: Profile) => void): Promise<void> {
+    return updateProfile(this.keyring, genesisHash, change);
+  }
+
+  updateHosting(index: Pick<LogIndex, "genesisHash">, did: string, change: Partial<Hosting>): Promise<void> {
+    return this.updateProfile(index, ({ hostings }) => {
+      hostings[did] = { ...hostings[did], ...change };
+    });
+  }
+
+  async secretKey(publicKey: string | null): Promise<SecretKey> {
+    if (publicKey === null) {
+      throw new CocError(
+        "bad_key",
+        `${this.storage.name} has no key, so anyone could extend it. Carry it on in a signed chain: coc init --agent NAME --file NEW --predecessor FILE`,
+      );
+    }
+    const key = await this.keyring.findKey(fingerprint(publicKey));
+    if (key) return key;
+    throw new CocError(
+      "missing_key",
+      `The secret of ${publicKey} is not in ${this.keyring.name}. Set COC_HOME or COC_KEY to where it is; if it is lost, run "coc rotate".`,
+    );
+  }
+
+  registryAt(did: string, profile: Profile): RegistryClient {
+    return new RegistryClient(did, { ...this.options, url: profile.hostings[did]?.url });
+  }
+
+  async registry(index: LogIndex): Promise<RegistryClient> {
+    const profile = await this.profile(index);
+    const did = hostedDid(index, profile);
+    if (did) return this.registryAt(did, profile);
+    throw new CocError(
+      "usage",
+      'This chain has no registry. Give it one with "coc migrate --registry URL --agent NAME".',
+    );
+  }
+}
+
+/** The chain's latest DID at a registry that the operator chose. A thief's MIGRATION must not redirect the owner. */
+export function hostedDid(
+  { state, formerDids }: Pick<LogIndex, "state" | "formerDids">,
+  profile: Profile,
+): string | undefined {
+  const current = state.authority.agentId;
+  const dids = [...formerDids.map(({ did }) => did), current];
+  return dids.findLast((did) => Object.hasOwn(profile.hostings, did)) ?? (homeOf(current) && current);
+}

@@ -1,0 +1,97 @@
+import { agentDid, checkAgentName, didKey } from "../protocol/did.js";
+import { CocError } from "../protocol/errors.js";
+import type { Visibility } from "../protocol/hosting.js";
+import type { JsonObject } from "../protocol/json.js";
+import { fingerprint, SecretKey } from "../protocol/keys.js";
+import type { ChainContext } from "./context.js";
+import { orMissing } from "./http.js";
+import { emptyIndex } from "./log-index.js";
+import { RegistryClient } from "./registry-client.js";
+import { discoverRegistry } from "./resolve.js";
+import { canonicalData, Writer } from "./writer.js";
+
+export interface NewChain {
+  /** The agent's name. */
+  agent: string;
+  /** A registry's address. Without one the chain has a did:key. */
+  registry?: string;
+  visibility?: Visibility;
+  /** Who runs the agent, as a DID. It is a claim, and public for ever. */
+  operator?: string;
+  /** Public for ever. */
+  description?: string;
+  /** Stores the next key somewhere else than in the keyring. It must be durable when this returns. */
+  saveNextKey?(key: SecretKey): Promise<void>;
+}
+
+/** A DID, with the address of its registry if it has one. */
+export interface Identity {
+  did: string;
+  url?: string;
+}
+
+/** The DID that `name` would have at a registry. A name in use is refused before anything is written. */
+export async function freeName(
+  context: ChainContext,
+  registry: string,
+  name: string,
+  ownGenesis?: string,
+): Promise<Identity> {
+  checkAgentName(name);
+  const { url, host } = await discoverRegistry(registry, context.options);
+  const did = agentDid({ host, name });
+  const holder = await orMissing(new RegistryClient(did, { ...context.options, url }).summary());
+  if (!holder || holder.genesis_hash === ownGenesis) return { did, url };
+  throw new CocError(
+    "name_taken",
+    `${did} exists already. Choose another name; if it is yours, restore it with "coc sync ${did}".`,
+  );
+}
+
+export async function refuseToOverwrite({ storage }: ChainContext): Promise<void> {
+  if (!(await storage.stat())?.size) return;
+  throw new CocError(
+    "already_exists",
+    `${storage.name} exists already, and was left as it is. Name another file with --file.`,
+  );
+}
+
+/** A new chain's DID and keys, before any of it is stored. */
+export interface Founding extends Identity {
+  key: SecretKey;
+  nextKey: SecretKey;
+}
+
+export async function planChain(context: ChainContext, chain: NewChain): Promise<Founding> {
+  await refuseToOverwrite(context);
+  const [key, nextKey] = [await SecretKey.generate(), await SecretKey.generate()];
+  const hosted = chain.registry === undefined ? undefined : await freeName(context, chain.registry, chain.agent);
+  return { key, nextKey, ...(hosted ?? { did: didKey(key.publicKey) }) };
+}
+
+/** Writes entry 0. The keys are stored first: a crash then leaves unused keys, never a chain without them. */
+export async function foundChain(
+  context: ChainContext,
+  chain: NewChain,
+  { did, url, key, nextKey }: Founding,
+  genesis: { type: "GENESIS" | "FORK_GENESIS"; data?: JsonObject },
+): Promise<void> {
+  const { agent: name, operator, description, visibility = "private" } = chain;
+  const keys = { signing_key: key.publicKey, next_key_commitment: fingerprint(nextKey.publicKey) };
+  const writer = new Writer(context, emptyIndex(), visibility);
+  const entry = await writer.seal(
+    genesis.type,
+    canonicalData({ name, operator, description, ...genesis.data, ...keys }),
+    { key, agentId: did },
+  );
+  await context.withLog(async (log) => {
+    await refuseToOverwrite(context);
+    await (chain.saveNextKey ? chain.saveNextKey(nextKey) : context.keyring.saveKey(nextKey));
+    await context.keyring.saveKey(key);
+    await context.updateProfile({ genesisHash: entry.entry_hash }, (profile) => {
+      profile.visibility = visibility;
+      if (url) profile.hostings[did] = { url };
+    });
+    await log.append(writer.steps);
+  }, true);
+}

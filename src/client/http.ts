@@ -1,0 +1,151 @@
+import { isHash } from "../protocol/bytes.js";
+import { CocError, type ErrorCode, type ErrorDetails, messageOf, printable } from "../protocol/errors.js";
+import { isCount, isObject, type JsonObject, parseJson } from "../protocol/json.js";
+import { KIB, MAX_DOCUMENT_BYTES } from "../protocol/limits.js";
+import { chunksOf, readText } from "../protocol/text-stream.js";
+import { SECOND } from "../protocol/time.js";
+
+export interface HttpOptions {
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /** Further tries after a network failure, a 429 or a 503. Default 3. */
+  retries?: number;
+  /** The longest silence from a server, in milliseconds. Default 30,000. */
+  timeout?: number;
+  /** Told of waits and other things that a person would want to know. */
+  onNotice?(message: string): void;
+}
+
+export interface Call {
+  method?: string;
+  headers?: Record<string, string | undefined>;
+  body?: string | Uint8Array;
+  redirect?: "follow";
+}
+
+export interface Reply {
+  status: number;
+  headers: Headers;
+  body: AsyncIterable<Uint8Array>;
+}
+
+const FIRST_WAIT = 200;
+/** Long enough to sit out a per-minute quota. A longer wait is the caller's decision. */
+const MAX_WAIT = 61 * SECOND;
+const MAX_PROBLEM_BYTES = 64 * KIB;
+
+/** Sends a request that is safe to repeat. A refusal becomes a CocError with the server's code. */
+export async function send(url: string, call: Call, options: HttpOptions): Promise<Reply> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      const reply = await sendOnce(url, call, options);
+      if (reply.status >= 200 && reply.status < 300) return reply;
+      throw await refusalOf(url, reply);
+    } catch (error) {
+      const passing = error instanceof CocError && ["unreachable", "unavailable", "rate_limited"].includes(error.code);
+      if (!passing || attempt >= (options.retries ?? 3)) throw error;
+      const wait = Math.max((error.details.retry_after ?? 0) * SECOND, FIRST_WAIT * 2 ** attempt);
+      if (wait > MAX_WAIT) throw error;
+      if (wait >= SECOND)
+        options.onNotice?.(`The registry asks for patience (${error.code}). Trying again in ${wait / SECOND} s.`);
+      await new Promise((resolve) => setTimeout(resolve, wait));
+    }
+  }
+}
+
+async function sendOnce(url: string, call: Call, options: HttpOptions): Promise<Reply> {
+  const abort = new AbortController();
+  const within = async <T>(work: () => Promise<T>): Promise<T> => {
+    const timer = setTimeout(() => abort.abort(new Error("no answer in time")), options.timeout ?? 30 * SECOND);
+    try {
+      return await work();
+    } catch (error) {
+      const cause = messageOf((error as Error).cause ?? error) || "connection refused";
+      throw new CocError(
+        "unreachable",
+        `Cannot reach ${new URL(url).origin} (${cause}). Check the address, and that it is running.`,
+      );
+    } finally {
+      clearTimeout(timer);
+    }
+  };
+  const headers = Object.entries(call.headers ?? {}).filter(
+    (header): header is [string, string] => header[1] !== undefined,
+  );
+  if (headers.some(([, value]) => /[^ -~]/.test(value))) {
+    throw new CocError("usage", "A token holds a line break or a character outside ASCII. Copy it again.");
+  }
+  // A redirect is not followed unless asked for: it could carry a token or entries to another host.
+  const init = {
+    method: call.method,
+    headers,
+    body: call.body as BodyInit,
+    redirect: call.redirect ?? "manual",
+    signal: abort.signal,
+  } as const;
+  const response = await within(() => (options.fetch ?? fetch)(url, init));
+  async function* body(): AsyncGenerator<Uint8Array> {
+    const chunks = chunksOf(response.body ?? "");
+    try {
+      for (let next = await within(() => chunks.next()); !next.done; next = await within(() => chunks.next()))
+        yield next.value;
+    } finally {
+      await chunks.return(undefined);
+    }
+  }
+  return { status: response.status, headers: response.headers, body: body() };
+}
+
+async function refusalOf(url: string, { status, headers, body }: Reply): Promise<CocError> {
+  const problem = await readText(body, MAX_PROBLEM_BYTES, "The reply")
+    .then(parseJson)
+    .catch(() => undefined);
+  const wait = Number(headers.get("Retry-After") ?? Number.NaN);
+  const retry = isCount(wait) ? { retry_after: wait } : {};
+  if (isObject(problem) && typeof problem.code === "string" && typeof problem.detail === "string") {
+    return new CocError(printable(problem.code) as ErrorCode, printable(problem.detail), {
+      ...detailsOf(problem),
+      ...retry,
+    });
+  }
+  const code =
+    status === 404 ? "not_found" : status === 429 ? "rate_limited" : status >= 500 ? "unavailable" : "io_error";
+  return new CocError(code, `${url.split("?")[0]} answered with HTTP ${status}. Check the address.`, retry);
+}
+
+function detailsOf({ sequence, length, head_hash, agent_id, evidence_id }: JsonObject): ErrorDetails {
+  return {
+    ...(isCount(sequence) && { sequence }),
+    ...(isCount(length) && { length }),
+    ...(isHash(head_hash) && { head_hash }),
+    ...(typeof agent_id === "string" && { agent_id }),
+    ...((isHash(evidence_id) || evidence_id === null) && { evidence_id }),
+  };
+}
+
+export async function fetchText(url: string, call: Call, options: HttpOptions): Promise<string> {
+  return readText((await send(url, call, options)).body, MAX_DOCUMENT_BYTES, "The reply");
+}
+
+export async function fetchObject(url: string, call: Call, options: HttpOptions): Promise<JsonObject> {
+  const text = await fetchText(url, { ...call, headers: { Accept: "application/json", ...call.headers } }, options);
+  try {
+    const value = parseJson(text);
+    if (isObject(value)) return value;
+  } catch {
+    // Said below, in words that fit a reply.
+  }
+  throw new CocError(
+    "io_error",
+    `${url.split("?")[0]} did not answer with a JSON object. Check that it is a registry's address.`,
+  );
+}
+
+export const bearer = (token: string | undefined): Call["headers"] => ({ Authorization: token && `Bearer ${token}` });
+
+/** Turns "not found" into undefined. */
+export function orMissing<T>(reply: Promise<T>): Promise<T | undefined> {
+  return reply.catch((error) => {
+    if (error instanceof CocError && error.code === "not_found") return undefined;
+    throw error;
+  });
+}

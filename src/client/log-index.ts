@@ -1,0 +1,112 @@
+import { type ChainState, EMPTY_CHAIN, type Step } from "../protocol/chain-state.js";
+import { ChainWalk } from "../protocol/chain-walk.js";
+import { parseEntry } from "../protocol/entry.js";
+import { CocError } from "../protocol/errors.js";
+import { isTypeName } from "../protocol/events.js";
+import { emptyHistory, type History, recordStep } from "../protocol/history.js";
+import { fingerprint } from "../protocol/keys.js";
+import { type Lineage, NO_LINEAGE, nextLineage } from "../protocol/lineage.js";
+import { entryLeaf, type SavedEdge, TreeEdge } from "../protocol/merkle.js";
+import { sha256Hex } from "../protocol/primitives.js";
+import { scanChain } from "../protocol/scan.js";
+import { lastLineStart } from "./log-lines.js";
+import type { ChainStorage } from "./storage.js";
+
+const CACHE_FORMAT = "coc-cache/v1";
+
+/** All that a writer needs to know of its chain. It follows from the chain alone, and is cached beside it. */
+export interface LogIndex {
+  /** Bytes up to the end of the last whole entry, and the bytes of a torn line after that. */
+  size: number;
+  tornBytes: number;
+  lacksNewline: boolean;
+  state: ChainState;
+  edge: SavedEdge;
+  genesisHash: string;
+  usedKeys: string[];
+  /** Each DID that the chain has had before its current one, with its length when it left. */
+  formerDids: { did: string; until: number }[];
+  lineage: Lineage;
+  history: History;
+}
+
+export function emptyIndex(): LogIndex {
+  return {
+    size: 0,
+    tornBytes: 0,
+    lacksNewline: false,
+    state: EMPTY_CHAIN,
+    edge: new TreeEdge().toJSON(),
+    genesisHash: "",
+    usedKeys: [],
+    formerDids: [],
+    lineage: NO_LINEAGE,
+    history: emptyHistory(),
+  };
+}
+
+/** The agent's own key signed its entries, so whatever type it once chose to write is read back. */
+export function walkFrom({ state, usedKeys }: LogIndex): ChainWalk {
+  return new ChainWalk(state, {
+    extraTypes: { includes: isTypeName },
+    usedBefore: (print) => usedKeys.includes(print),
+  });
+}
+
+/** Adds a verified entry to the index and to `edge`, in place. The caller settles `size` and `index.edge`. */
+export function indexStep(index: LogIndex, edge: TreeEdge, step: Step): void {
+  const { entry, state } = step;
+  const before = index.state.authority;
+  const { key, agentId } = state.authority;
+  if (entry.sequence === 0) index.genesisHash = entry.entry_hash;
+  else if (agentId !== before.agentId) index.formerDids.push({ did: before.agentId, until: state.length });
+  if (key !== null && key !== before.key) index.usedKeys.push(fingerprint(key));
+  index.lineage = nextLineage(index.lineage, entry, agentId);
+  index.state = state;
+  recordStep(index.history, step);
+  edge.append(entryLeaf(entry.entry_hash));
+}
+
+/** Verifies the first `size` bytes in full. A torn last line is the one damage that a writer can mend. */
+export async function buildIndex(
+  storage: ChainStorage,
+  size: number,
+  progress?: (entries: number) => void,
+): Promise<LogIndex> {
+  const index = emptyIndex();
+  const walk = walkFrom(emptyIndex());
+  const edge = new TreeEdge();
+  const error = await scanChain<Step>(storage.read(0, size), {
+    step: (text) => walk.step(parseEntry(text)),
+    accept: (step) => indexStep(index, edge, step),
+    progress: () => progress?.(edge.size),
+  });
+  const torn = error?.code === "torn_line" && edge.size > 0;
+  if (error && !torn) throw damaged(storage, error);
+  const lastStart = await lastLineStart(storage, size);
+  const whole = torn ? lastStart : size;
+  return { ...index, edge: edge.toJSON(), size: whole, tornBytes: size - whole, lacksNewline: whole > lastStart };
+}
+
+function damaged({ name }: ChainStorage, { code, message, details }: CocError): CocError {
+  if (details.line === undefined) return new CocError(code, `${name}: ${message}`, details);
+  return new CocError(
+    code,
+    `${name} is damaged at line ${details.line}, so nothing was written. ${message} Restore the file from a backup, or move it away and run "coc sync DID".`,
+    details,
+  );
+}
+
+/** The cached index, if the chain has not been touched since it was written. */
+export async function cachedIndex(storage: ChainStorage, stamp: string): Promise<LogIndex | undefined> {
+  const [header, body = ""] = (await storage.readCache())?.split("\n") ?? [];
+  return header === cacheHeader(stamp, body) ? JSON.parse(body) : undefined;
+}
+
+export function cacheIndex(storage: ChainStorage, stamp: string, index: LogIndex): Promise<void> {
+  const body = JSON.stringify(index);
+  return storage.writeCache(`${cacheHeader(stamp, body)}\n${body}\n`);
+}
+
+/** The digest lets the cache be written without care: a torn one is just a miss. */
+const cacheHeader = (stamp: string, body: string): string => `${CACHE_FORMAT} ${sha256Hex(`${stamp}\n${body}`)}`;

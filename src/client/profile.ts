@@ -1,0 +1,59 @@
+import { CocError } from "../protocol/errors.js";
+import type { Visibility } from "../protocol/hosting.js";
+import { isObject } from "../protocol/json.js";
+import type { SavedEdge } from "../protocol/merkle.js";
+import type { Keyring } from "./storage.js";
+
+const FORMAT = "coc-profile/v1";
+
+/** The operator's dealings with one registry. */
+export interface Hosting {
+  /** The address by which the registry was first reached. */
+  url?: string;
+  /** The largest checkpoint that the registry has signed for this chain. */
+  receipt?: string;
+  /** The local tree at the last receipt. It saves reading the chain from its start. */
+  synced?: { headHash: string; edge: SavedEdge };
+  extraTypes?: string[];
+  /** The visibility that the registry was last told. */
+  visibility?: Visibility;
+}
+
+export interface Profile {
+  format: typeof FORMAT;
+  /** Decides what leaves this machine, so it is the operator's word and never the registry's. */
+  visibility: Visibility;
+  /** By DID. */
+  hostings: Record<string, Hosting>;
+}
+
+function parseProfile(text: string | undefined, keyring: Keyring): Profile {
+  if (text === undefined) return { format: FORMAT, visibility: "private", hostings: {} };
+  try {
+    const profile: unknown = JSON.parse(text);
+    if (isObject(profile) && profile.format === FORMAT && isObject(profile.hostings))
+      return profile as unknown as Profile;
+  } catch {
+    // Said below.
+  }
+  throw new CocError(
+    "io_error",
+    `This chain's profile in ${keyring.name} is damaged, or from a newer release. Restore it, upgrade, or delete it: it holds receipts and the visibility, but no key.`,
+  );
+}
+
+export async function readProfile(keyring: Keyring, genesisHash: string): Promise<Profile> {
+  return parseProfile(await keyring.readProfile(genesisHash), keyring);
+}
+
+export function updateProfile(
+  keyring: Keyring,
+  genesisHash: string,
+  change: (profile: Profile) => void,
+): Promise<void> {
+  return keyring.updateProfile(genesisHash, (text) => {
+    const profile = parseProfile(text, keyring);
+    change(profile);
+    return `${JSON.stringify(profile, null, 2)}\n`;
+  });
+}

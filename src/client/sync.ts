@@ -1,0 +1,200 @@
+import { equalBytes, utf8 } from "../protocol/bytes.js";
+import { parseCheckpoint } from "../protocol/checkpoint.js";
+import { ZERO_HASH } from "../protocol/entry.js";
+import { CocError, hasCode } from "../protocol/errors.js";
+import { lineToSend } from "../protocol/hosting.js";
+import { MAX_APPEND_BYTES, MAX_APPEND_ENTRIES } from "../protocol/limits.js";
+import { TreeEdge, type TreeHead } from "../protocol/merkle.js";
+import type { ChainContext } from "./context.js";
+import { orMissing } from "./http.js";
+import type { LocalLog } from "./local-log.js";
+import type { LogIndex } from "./log-index.js";
+import { pullPage } from "./pull.js";
+import type { Receipt, RegistryClient } from "./registry-client.js";
+
+export interface SyncResult {
+  did: string;
+  /** The chain's length at the registry. */
+  length: number;
+  pushed: number;
+  pulled: number;
+  /** The registry's receipt, checked against the local tree. */
+  checkpoint: string;
+  /** The registry had fewer entries than it once signed for. */
+  rolled_back: { signed: number; found: number } | null;
+}
+
+/** Each round in which nothing moved was lost to another writer. */
+const MAX_IDLE_ROUNDS = 20;
+
+/** Brings the local chain and one registry to the same head, or to `until` entries. Any step can be repeated. */
+export class Sync {
+  private readonly moved = { pushed: 0, pulled: 0 };
+  private rolledBack: SyncResult["rolled_back"] = null;
+
+  constructor(
+    private readonly context: ChainContext,
+    private readonly registry: RegistryClient,
+    private readonly index: Pick<LogIndex, "genesisHash">,
+    private readonly until = Number.POSITIVE_INFINITY,
+  ) {}
+
+  async run(): Promise<SyncResult> {
+    // What is added or appended from now on is for the next sync. Otherwise a busy writer could keep this one going.
+    const local = Math.min((await this.context.index()).state.length, this.until);
+    let remote = await this.look();
+    const goal = Math.min(Math.max(local, remote?.size ?? 0), this.until);
+    for (let idle = 0; idle < MAX_IDLE_ROUNDS; ) {
+      const before = this.moved.pushed + this.moved.pulled;
+      const index = await this.context.index();
+      if (remote && remote.size > index.state.length) {
+        await this.pull(index, remote);
+      } else {
+        if (remote) await this.accept(remote);
+        if (remote && remote.size >= goal) {
+          return {
+            did: this.registry.did,
+            length: remote.size,
+            ...this.moved,
+            checkpoint: remote.note,
+            rolled_back: this.rolledBack,
+          };
+        }
+        remote = await this.push(remote?.size ?? 0, goal);
+      }
+      idle = this.moved.pushed + this.moved.pulled > before ? 0 : idle + 1;
+    }
+    throw new CocError(
+      "head_moved",
+      'Another writer keeps moving the head. Try again; if it is not yours, run "coc rotate".',
+    );
+  }
+
+  /** The registry's checkpoint, held against the last one that it signed. Undefined if it does not serve the chain. */
+  private async look(): Promise<Receipt | undefined> {
+    // Read first: a receipt that another process stores meanwhile must not look like one that was forgotten.
+    const { receipt } = await this.hosting();
+    const remote = await orMissing(this.registry.checkpoint());
+    const signed = receipt === undefined ? undefined : parseCheckpoint(receipt);
+    const found = remote?.size ?? 0;
+    if (signed && found < signed.size && !this.rolledBack && (remote || (await this.hadArrived(signed.size)))) {
+      this.rolledBack = { signed: signed.size, found };
+      this.context.options.onNotice?.(
+        `The registry signed for ${signed.size} entries, and now has ${found}. It has lost entries.`,
+      );
+    }
+    if (signed && remote && found >= signed.size && !(await this.registry.extends(signed, remote))) {
+      await this.keepProofOfFork(receipt as string, remote);
+    }
+    return remote;
+  }
+
+  /** A chain that is on its way to a registry gets receipts before it is served there. */
+  private async hadArrived(size: number): Promise<boolean> {
+    const { formerDids } = await this.context.index();
+    const at = formerDids.findIndex(({ did }) => did === this.registry.did);
+    return size >= ((at < 0 ? formerDids.at(-1) : formerDids[at - 1])?.until ?? 0);
+  }
+
+  /** Two checkpoints that conflict prove the registry's fault to anyone, so both are kept. */
+  private async keepProofOfFork(earlier: string, remote: Receipt): Promise<never> {
+    const notes = (async function* () {
+      yield utf8(`${earlier}\n${remote.note}`);
+    })();
+    const kept = await this.context.storage.setAside("conflicting-checkpoints", notes);
+    throw new CocError(
+      "registry_inconsistent",
+      `The registry now signs a history that does not extend the one it signed before. Both checkpoints are in ${kept}. Tell its host; to take its new history, run "coc sync --rebase".`,
+    );
+  }
+
+  /** Checks a receipt against the local tree, and keeps it. */
+  private async accept(receipt: Receipt, justSent = false): Promise<void> {
+    const hosting = await this.hosting();
+    const synced = await this.context.withLog(async (log) => {
+      const edge = await log.tree(receipt.size, await knownTree(log, hosting.synced));
+      if (receipt.size === 0 || !equalBytes(edge.root(), receipt.root))
+        throw justSent ? falseReceipt() : diverged(log.length, receipt);
+      return { headHash: (await log.entry(receipt.size - 1)).entry_hash, edge: edge.toJSON() };
+    });
+    if (hosting.receipt === receipt.note && hosting.synced?.headHash === synced.headHash) return;
+    await this.context.updateProfile(this.index, ({ hostings }) => {
+      const kept = hostings[this.registry.did];
+      // A larger receipt is the proof that the registry forgot, so it stays until the registry has caught up.
+      const larger = kept?.receipt !== undefined && parseCheckpoint(kept.receipt).size > receipt.size;
+      hostings[this.registry.did] = { ...kept, synced, receipt: larger ? kept.receipt : receipt.note };
+    });
+  }
+
+  private async push(from: number, to: number): Promise<Receipt | undefined> {
+    const { visibility } = await this.context.profile(this.index);
+    const lines: string[] = [];
+    let head = ZERO_HASH;
+    await this.context.withLog(async (log) => {
+      let bytes = 0;
+      for await (const entry of log.entries(from, Math.min(to, from + MAX_APPEND_ENTRIES))) {
+        const line = lineToSend(entry, visibility);
+        bytes += utf8(line).length + 1;
+        if (lines.length === 0) head = entry.prev_hash;
+        else if (bytes > MAX_APPEND_BYTES) break;
+        lines.push(line);
+      }
+    });
+    try {
+      const receipt = await this.registry.append(
+        lines,
+        head,
+        from === 0 ? this.context.options.registrationToken : undefined,
+      );
+      if (receipt.size < from + lines.length) throw falseReceipt();
+      if (receipt.size === from + lines.length) await this.accept(receipt, true);
+      this.moved.pushed += lines.length;
+      this.context.options.onProgress?.({ doing: "sending", done: from + lines.length, total: to });
+      return receipt;
+    } catch (error) {
+      if (!hasCode(error, "head_moved")) throw error;
+      return this.look();
+    }
+  }
+
+  private async pull(index: LogIndex, remote: Receipt): Promise<void> {
+    const local: TreeHead = { size: index.state.length, root: TreeEdge.fromJSON(index.edge).root() };
+    if (!(await this.registry.extends(local, remote))) throw diverged(local.size, remote);
+    const steps = await pullPage(this.context, this.registry, index, remote);
+    await this.context.withLog(async (log) => {
+      if (log.index.state.headHash !== index.state.headHash) return;
+      await log.append(steps);
+      this.moved.pulled += steps.length;
+    });
+  }
+
+  private async hosting() {
+    return (await this.context.profile(this.index)).hostings[this.registry.did] ?? {};
+  }
+}
+
+/** A saved tree is this file's if the file has that head: each hash covers all entries before it. */
+async function knownTree(
+  log: LocalLog,
+  synced: { headHash: string; edge: LogIndex["edge"] } | undefined,
+): Promise<TreeEdge | undefined> {
+  if (!synced || synced.edge.size > log.length) return undefined;
+  return (await log.entry(synced.edge.size - 1)).entry_hash === synced.headHash
+    ? TreeEdge.fromJSON(synced.edge)
+    : undefined;
+}
+
+function diverged(localLength: number, remote: TreeHead): CocError {
+  return new CocError(
+    "diverged",
+    `The local chain (${localLength} entries) and the registry's (${remote.size}) have diverged, so nothing was changed. Run "coc sync --rebase" to put your entries after the registry's.`,
+    { length: remote.size },
+  );
+}
+
+function falseReceipt(): CocError {
+  return new CocError(
+    "registry_inconsistent",
+    "The registry's receipt is not of the entries that it was sent. Do not rely on it; tell its host.",
+  );
+}

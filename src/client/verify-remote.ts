@@ -1,0 +1,108 @@
+import { equalBytes } from "../protocol/bytes.js";
+import type { Step } from "../protocol/chain-state.js";
+import { homeOf, parseUrl } from "../protocol/did.js";
+import { CocError, quote } from "../protocol/errors.js";
+import { isCount } from "../protocol/json.js";
+import { entryLeaf, TreeEdge } from "../protocol/merkle.js";
+import { type ChainReport, failReport } from "../protocol/report.js";
+import type { ByteSource } from "../protocol/text-stream.js";
+import { confirmByKey, type VerifyOptions, verifyChain, verifyObserved } from "../protocol/verify-chain.js";
+import { bearer, type HttpOptions, type Reply, send } from "./http.js";
+import { type Receipt, RegistryClient } from "./registry-client.js";
+import { keysOf, resolveDid } from "./resolve.js";
+
+export interface RemoteOptions extends VerifyOptions, HttpOptions {
+  /** A read token, for a chain that is not public. */
+  token?: string;
+}
+
+/** The body of a download. A registry says how long the chain is, so one that ends early is an error, not a verdict. */
+export async function openUrl(address: string, options: RemoteOptions): Promise<AsyncIterable<Uint8Array>> {
+  const url = parseUrl(address);
+  if (!url) throw new CocError("usage", `${quote(address)} is not an http or https address.`);
+  const reply = await send(
+    url.href,
+    { headers: bearer(options.token), redirect: options.token ? undefined : "follow" },
+    options,
+  );
+  const length = Number(reply.headers.get("Coc-Length") ?? Number.NaN);
+  if (!isCount(length)) return reply.body;
+  const to = url.searchParams.get("to");
+  return whole(reply, Math.min(length, to ? Number(to) + 1 : length) - Number(url.searchParams.get("from")));
+}
+
+async function* whole({ body }: Reply, lines: number): AsyncGenerator<Uint8Array> {
+  let seen = 0;
+  for await (const chunk of body) {
+    for (let at = chunk.indexOf(0x0a); at >= 0; at = chunk.indexOf(0x0a, at + 1)) seen++;
+    yield chunk;
+  }
+  if (seen < lines)
+    throw new CocError("unreachable", `The download stopped after ${seen} of ${lines} entries. Try again.`);
+}
+
+/** Verifies the chain at an address. An address is no identity: that stays unchecked unless a key is given. */
+export async function verifyUrl(url: string, options: RemoteOptions = {}): Promise<ChainReport> {
+  return verifyChain(await openUrl(url, options), options);
+}
+
+/** Verifies a chain as that of `did`: the one given as `source`, or else the one that its registry serves. */
+export async function verifyDid(
+  did: string,
+  options: RemoteOptions & { source?: ByteSource } = {},
+): Promise<ChainReport> {
+  if (options.source !== undefined && !homeOf(did))
+    return verifyByKeys(options.source, keysOf(await resolveDid(did, options)), options);
+  const registry = new RegistryClient(did, options);
+  const checkpoint = await registry.checkpoint();
+  const source =
+    options.source ?? whole(await registry.download({ to: checkpoint.size - 1 }, options.token), checkpoint.size);
+  const tree = new TreeEdge();
+  let last: Step | undefined;
+  const report = await verifyObserved(source, options, (step) => {
+    if (tree.size < checkpoint.size) tree.append(entryLeaf(step.entry.entry_hash));
+    last = step;
+  });
+  if (report.valid) await confirmByCheckpoint(report, registry, checkpoint, tree, last?.signer ?? null);
+  if (report.valid) await checkDuplicity(report, registry);
+  return report;
+}
+
+async function verifyByKeys(source: ByteSource, keys: string[], options: VerifyOptions): Promise<ChainReport> {
+  let signer: string | null = null;
+  const report = await verifyObserved(source, options, (step) => {
+    signer = step.signer;
+  });
+  if (report.valid) confirmByKey(report, signer, keys);
+  return report;
+}
+
+async function confirmByCheckpoint(
+  report: ChainReport,
+  registry: RegistryClient,
+  checkpoint: Receipt,
+  tree: TreeEdge,
+  signer: string | null,
+): Promise<void> {
+  const root = tree.root();
+  if (
+    tree.size === checkpoint.size
+      ? !equalBytes(root, checkpoint.root)
+      : !(await registry.extends({ size: tree.size, root }, checkpoint))
+  ) {
+    report.identity = "unchecked";
+    const why = `This is not the chain in the checkpoint of ${registry.did}: it is another agent's, or a branch that the registry never took.`;
+    return failReport(report, new CocError("wrong_identity", why));
+  }
+  // No checkpoint covers entries that are not synced yet, so the DID's current key must vouch for them.
+  if (report.entries > checkpoint.size) return confirmByKey(report, signer, keysOf(await registry.document()));
+  report.identity = "confirmed";
+}
+
+async function checkDuplicity(report: ChainReport, registry: RegistryClient): Promise<void> {
+  for await (const { id, sequence, status } of registry.evidence()) {
+    if (status !== "open") continue;
+    const why = `The agent's key signed two different entries for one place (evidence ${quote(String(id))}). Its owner must run "coc resolve".`;
+    return failReport(report, new CocError("duplicity", why, { sequence }));
+  }
+}

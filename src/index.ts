@@ -1,0 +1,22 @@
+// The package's portable surface. Whatever is exported here must keep working, so it is only what users need.
+
+export { type BundleReport, type Trust, verifyBundle } from "./anchors/verify-bundle.js";
+export { Chain, type ChainEntry, type LocalStatus } from "./client/chain.js";
+export type { ChainOptions } from "./client/context.js";
+export type { NewChain } from "./client/create.js";
+export type { HttpOptions } from "./client/http.js";
+export { RegistryClient, type Summary } from "./client/registry-client.js";
+export { resolveDid } from "./client/resolve.js";
+export type { ChainStorage, Keyring } from "./client/storage.js";
+export type { SyncResult } from "./client/sync.js";
+export { type RemoteOptions, verifyDid, verifyUrl } from "./client/verify-remote.js";
+export type { Bundle } from "./protocol/bundle.js";
+export { type Evidence, verifyEvidence } from "./protocol/duplicity.js";
+export { CocError, type ErrorCode } from "./protocol/errors.js";
+export { EVENT_TYPES, type EventType } from "./protocol/events.js";
+export type { Visibility } from "./protocol/hosting.js";
+export { canonicalJson } from "./protocol/json.js";
+export { SecretKey } from "./protocol/keys.js";
+export type { ChainReport, Finding } from "./protocol/report.js";
+export type { ByteSource } from "./protocol/text-stream.js";
+export { type VerifyOptions, verifyChain } from "./protocol/verify-chain.js";

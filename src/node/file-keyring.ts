@@ -1,0 +1,74 @@
+import { readFile, stat } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Keyring } from "../client/storage.js";
+import { CocError } from "../protocol/errors.js";
+import { fingerprint, SecretKey } from "../protocol/keys.js";
+import { makeFolder, PRIVATE_FILE, replaceFile } from "./durable-file.js";
+import { withFileLock } from "./file-lock.js";
+import { ifExists, using } from "./io-error.js";
+import { readKeyFile, writeKeyFile } from "./key-files.js";
+
+export const PRIVATE_FOLDER = 0o700;
+export const defaultHome = (): string => process.env.COC_HOME || join(homedir(), ".coc");
+
+/** `keys/<fingerprint>.json` and `profiles/<genesis hash>.json` under one folder, and the secrets in COC_KEY. */
+export class FileKeyring implements Keyring {
+  readonly name: string;
+  private readonly found = new Map<string, SecretKey>();
+
+  constructor(home = defaultHome()) {
+    this.name = resolve(home);
+  }
+
+  keyPath(print: string): string {
+    return join(this.name, "keys", `${print}.json`);
+  }
+
+  async findKey(print: string): Promise<SecretKey | undefined> {
+    const key = this.found.get(print) ?? (await keyFromEnvironment(print)) ?? (await this.keyFromFile(print));
+    if (key) this.found.set(print, key);
+    return key;
+  }
+
+  async saveKey(key: SecretKey): Promise<void> {
+    const print = fingerprint(key.publicKey);
+    await makeFolder(join(this.name, "keys"), PRIVATE_FOLDER);
+    if (!(await this.keyFromFile(print))) await writeKeyFile(this.keyPath(print), key);
+  }
+
+  readProfile(genesisHash: string): Promise<string | undefined> {
+    const path = this.profilePath(genesisHash);
+    return using(path, () => ifExists(readFile(path, "utf8")));
+  }
+
+  async updateProfile(genesisHash: string, change: (text: string | undefined) => string): Promise<void> {
+    const path = this.profilePath(genesisHash);
+    await makeFolder(join(this.name, "profiles"), PRIVATE_FOLDER);
+    await withFileLock(`${path}.lock`, async () =>
+      replaceFile(path, change(await this.readProfile(genesisHash)), PRIVATE_FILE),
+    );
+  }
+
+  private profilePath(genesisHash: string): string {
+    return join(this.name, "profiles", `${genesisHash}.json`);
+  }
+
+  private async keyFromFile(print: string): Promise<SecretKey | undefined> {
+    const path = this.keyPath(print);
+    if (!(await using(path, () => ifExists(stat(path))))) return undefined;
+    const key = await readKeyFile(path);
+    if (fingerprint(key.publicKey) === print) return key;
+    throw new CocError("io_error", `${path} holds another key than its name says. Restore it from a backup.`);
+  }
+}
+
+async function keyFromEnvironment(print: string): Promise<SecretKey | undefined> {
+  for (const secret of (process.env.COC_KEY ?? "").split(/[\s,]+/).filter(Boolean)) {
+    const key = await SecretKey.parse(secret).catch(() => {
+      throw new CocError("usage", 'COC_KEY must hold secret keys, in multibase ("z3u2…") or hex, with commas between.');
+    });
+    if (fingerprint(key.publicKey) === print) return key;
+  }
+  return undefined;
+}

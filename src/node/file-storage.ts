@@ -1,0 +1,86 @@
+import { realpathSync } from "node:fs";
+import { open, readFile, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import type { ChainStorage } from "../client/storage.js";
+import { CocError } from "../protocol/errors.js";
+import { createFile, PRIVATE_FILE, replaceFile } from "./durable-file.js";
+import { withFileLock } from "./file-lock.js";
+import { ifExists, using } from "./io-error.js";
+import { fileChunks } from "./read-file.js";
+
+/** A chain in a file. Its lock, cache and side files lie beside it, and start with its name. */
+export class FileStorage implements ChainStorage {
+  private readonly path: string;
+
+  constructor(readonly name: string) {
+    this.path = realPath(resolve(name));
+  }
+
+  lock<T>(work: () => Promise<T>): Promise<T> {
+    return withFileLock(`${this.path}.lock`, work);
+  }
+
+  async stat(): Promise<{ size: number; stamp: string } | undefined> {
+    const found = await using(this.name, () => ifExists(stat(this.path, { bigint: true })));
+    if (found && !found.isFile()) throw new CocError("io_error", `${this.name} is not a file. Name the chain's file.`);
+    // No program can set ctime, so an edit shows even if it keeps the size and restores mtime.
+    return found && { size: Number(found.size), stamp: `${found.ino} ${found.size} ${found.mtimeNs} ${found.ctimeNs}` };
+  }
+
+  read(start: number, end: number): AsyncIterable<Uint8Array> {
+    return fileChunks(this.path, start, end);
+  }
+
+  append(bytes: Uint8Array): Promise<void> {
+    return using(this.name, async () => {
+      const handle = await open(this.path, "a");
+      const { size } = await handle.stat();
+      try {
+        await handle.appendFile(bytes);
+        await handle.datasync();
+      } catch (error) {
+        // A full disk must not leave half a line.
+        await handle.truncate(size).catch(() => {});
+        throw error;
+      } finally {
+        await handle.close();
+      }
+    });
+  }
+
+  async replaceFrom(offset: number, bytes: Uint8Array): Promise<void> {
+    const kept = offset > 0 ? this.read(0, offset) : [];
+    async function* content(): AsyncGenerator<Uint8Array> {
+      yield* kept;
+      yield bytes;
+    }
+    // A new chain is its owner's alone, as it holds the data that is withheld from everyone else.
+    const mode = (await ifExists(stat(this.path)))?.mode ?? PRIVATE_FILE;
+    await replaceFile(this.path, content(), mode & 0o777);
+  }
+
+  async setAside(label: string, bytes: AsyncIterable<Uint8Array>): Promise<string> {
+    const suffix = `.${label}-${new Date().toISOString().replace(/[-:.]/g, "")}`;
+    await createFile(this.path + suffix, bytes, PRIVATE_FILE);
+    return basename(this.path) + suffix;
+  }
+
+  // Without its cache a chain is only slower, so neither of these fails.
+
+  readCache(): Promise<string | undefined> {
+    return readFile(`${this.path}.cache`, "utf8").catch(() => undefined);
+  }
+
+  writeCache(text: string): Promise<void> {
+    return writeFile(`${this.path}.cache`, text, { mode: PRIVATE_FILE }).catch(() => {});
+  }
+}
+
+/** Two paths to one file must lead to one lock. The file need not exist yet. */
+function realPath(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+  }
+}

@@ -1,0 +1,10 @@
+// The SDK for Node: all of the portable one, with chains in files.
+
+import { useNativeCrypto } from "./native-crypto.js";
+
+export * from "../index.js";
+export { FileKeyring } from "./file-keyring.js";
+export { FileStorage } from "./file-storage.js";
+export { type FileChainOptions, initChain, openChain } from "./open-chain.js";
+
+useNativeCrypto();

@@ -1,0 +1,52 @@
+import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
+import { fromHex } from "../protocol/bytes.js";
+import { CocError } from "../protocol/errors.js";
+import { encodePublicKey, SecretKey, vetKey } from "../protocol/keys.js";
+import { KIB } from "../protocol/limits.js";
+import { createFile, PRIVATE_FILE } from "./durable-file.js";
+import { readTextFile } from "./read-file.js";
+
+const FORMAT = "coc-key/v1";
+const MAX_KEY_FILE_BYTES = 64 * KIB;
+
+/** Never replaces a file. */
+export function writeKeyFile(path: string, key: SecretKey): Promise<void> {
+  const content = { format: FORMAT, public_key: key.publicKey, secret_key: key.reveal() };
+  return createFile(path, `${JSON.stringify(content, null, 2)}\n`, PRIVATE_FILE);
+}
+
+/** Reads one of our key files, a PEM file, or a bare secret. */
+export async function readKeyFile(path: string): Promise<SecretKey> {
+  const text = (await readTextFile(path, MAX_KEY_FILE_BYTES)).trim();
+  try {
+    if (text.includes("-----BEGIN")) return await SecretKey.fromSeed(rawKey(createPrivateKey(text), "d"));
+    const stored = text.startsWith("{") ? JSON.parse(text) : { format: FORMAT, secret_key: text };
+    if (stored.format === FORMAT) return await SecretKey.parse(stored.secret_key);
+  } catch {
+    // The parser's message could quote the secret.
+  }
+  throw new CocError(
+    "io_error",
+    `${path} holds no Ed25519 secret key that this release can read. Restore it from a backup.`,
+  );
+}
+
+/** A public key given as multibase, as hex, or as the path of a PEM file. */
+export async function readPublicKey(key: string): Promise<string> {
+  if (/^[0-9a-f]{64}$/i.test(key)) return vetKey(encodePublicKey(fromHex(key)));
+  if (/^z[1-9A-HJ-NP-Za-km-z]{40,}$/.test(key)) return vetKey(key);
+  const forms = 'Give a key in multibase ("z6Mk…"), in hex, as the path of a PEM file, or as a DID.';
+  const text = await readTextFile(key, MAX_KEY_FILE_BYTES).catch((error) => {
+    throw new CocError("usage", `${error.message} ${forms}`);
+  });
+  try {
+    return vetKey(encodePublicKey(rawKey(createPublicKey(text), "x")));
+  } catch {
+    throw new CocError("usage", `${key} holds no Ed25519 key in PEM. ${forms}`);
+  }
+}
+
+function rawKey(key: KeyObject, part: "x" | "d"): Uint8Array {
+  if (key.asymmetricKeyType !== "ed25519") throw new Error("not Ed25519");
+  return Buffer.from(key.export({ format: "jwk" })[part] ?? "", "base64url");
+}

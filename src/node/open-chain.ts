@@ -1,0 +1,33 @@
+import { Chain } from "../client/chain.js";
+import type { ChainOptions } from "../client/context.js";
+import type { NewChain } from "../client/create.js";
+import { noChain } from "../client/local-log.js";
+import { FileKeyring } from "./file-keyring.js";
+import { FileStorage } from "./file-storage.js";
+
+export interface FileChainOptions extends ChainOptions {
+  /** The folder of keys and receipts. Default: COC_HOME, or `~/.coc`. */
+  home?: string;
+}
+
+export const defaultChainFile = (): string => process.env.COC_FILE || "chain.jsonl";
+
+/** The chain at a path, whether or not it exists yet. */
+export function chainAt(path: string, options: FileChainOptions = {}): Chain {
+  const registrationToken = options.registrationToken ?? (process.env.COC_REGISTRATION_TOKEN?.trim() || undefined);
+  return new Chain(new FileStorage(path), new FileKeyring(options.home), { ...options, registrationToken });
+}
+
+export async function openChain(path = defaultChainFile(), options: FileChainOptions = {}): Promise<Chain> {
+  const storage = new FileStorage(path);
+  if (!(await storage.stat())) throw noChain(storage);
+  return chainAt(path, options);
+}
+
+/** Starts a chain in a new file, and registers it if it has a registry. */
+export async function initChain(path: string, options: NewChain & FileChainOptions): Promise<Chain> {
+  const chain = chainAt(path, options);
+  await chain.init(options);
+  if (options.registry !== undefined) await chain.sync();
+  return chain;
+}

@@ -1,0 +1,41 @@
+import { hash } from "node:crypto";
+import { readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+import { errnoOf } from "./io-error.js";
+
+// A mark names a process so that another can tell whether it still lives: `<machine>-<pid>-<start time>`.
+
+function orEmpty(read: () => string): string {
+  try {
+    return read();
+  } catch {
+    return "";
+  }
+}
+
+/** Linux only. The start time tells a process from a later one with the same id. */
+function linuxStatus(pid: number): { state: string; started: string } {
+  const stat = orEmpty(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return { state: fields[0] ?? "", started: fields[19] ?? "" };
+}
+
+/** Containers can share a host name and a folder, but not process ids. */
+const machine = (): string =>
+  hash("sha256", `${hostname()} ${orEmpty(() => readlinkSync("/proc/self/ns/pid"))}`).slice(0, 12);
+
+export const ownMark = (): string => `${machine()}-${process.pid}-${linuxStatus(process.pid).started}`;
+
+/** Undefined if the process is on another machine, where it cannot be asked. */
+export function isAlive(mark: string): boolean | undefined {
+  const [where, id, started] = mark.split("-");
+  const pid = Number(id);
+  if (where !== machine() || !(pid > 0)) return undefined;
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    if (errnoOf(error) === "ESRCH") return false;
+  }
+  const status = linuxStatus(pid);
+  return status.started === "" || (status.state !== "Z" && status.started === started);
+}

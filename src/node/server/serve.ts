@@ -1,0 +1,114 @@
+import { createServer } from "node:net";
+import { join, resolve } from "node:path";
+import { Log, LogLevel, Miniflare, type MiniflareOptions } from "miniflare";
+import { CocError, messageOf } from "../../protocol/errors.js";
+import { readSettings, type Settings, type Variables } from "../../worker/settings.js";
+import { errnoOf } from "../io-error.js";
+import { packageFile } from "../package-file.js";
+import { claimDataFolder, firstPublicUrl, registryKeyIn } from "./data-folder.js";
+import { applyMigrations } from "./migrate.js";
+import { watchWorkerd } from "./workerd-watch.js";
+
+export interface ServeOptions {
+  /** 0 picks a free one. */
+  port: number;
+  data: string;
+  variables: Variables;
+  /** In PEM. */
+  tls?: { cert: string; key: string };
+  onNotice(message: string): void;
+}
+
+export interface LocalRegistry {
+  url: string;
+  settings: Settings;
+  miniflare: Miniflare;
+  /** Settles if workerd exits without being asked to. */
+  died: Promise<void>;
+  stop(): Promise<void>;
+}
+
+const LOOPBACK = "127.0.0.1";
+
+/** Runs the Worker that is deployed, under workerd, on loopback. */
+export async function serve(options: ServeOptions): Promise<LocalRegistry> {
+  const data = resolve(options.data);
+  const port = await freePort(options.port);
+  const url = `${options.tls ? "https" : "http"}://localhost:${port}`;
+  const cleanups: (() => unknown)[] = [await claimDataFolder(data)];
+  const stop = async (): Promise<void> => {
+    for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
+  };
+  try {
+    const variables = {
+      PUBLIC_URL: url,
+      REGISTRY_KEY: (await registryKeyIn(data)).reveal(),
+      REGISTRATION: "open",
+      ...options.variables,
+    };
+    const settings = await readSettings(variables);
+    const first = await firstPublicUrl(data, settings.publicUrl);
+    if (first !== settings.publicUrl) {
+      options.onNotice(
+        `This folder was first served as ${first}. Agents registered then have DIDs that resolve only there.`,
+      );
+    }
+    const died = new Promise<void>((settle) => cleanups.push(watchWorkerd(() => cleanups.length > 0 && settle())));
+    const miniflare = new Miniflare(miniflareOptions(port, data, variables, options.tls));
+    cleanups.push(() => miniflare.dispose().catch(() => {}));
+    await miniflare.ready.catch((error) => {
+      throw new CocError("io_error", `workerd did not start: ${messageOf(error)}`);
+    });
+    await applyMigrations(miniflare, packageFile("migrations"));
+    return { url, settings, miniflare, died, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+function miniflareOptions(
+  port: number,
+  data: string,
+  variables: Variables,
+  tls: ServeOptions["tls"],
+): MiniflareOptions {
+  // A direct socket skips Miniflare's own front Worker, which costs most of a request's time. It cannot speak TLS.
+  const listen = tls
+    ? { port, https: true, httpsCert: tls.cert, httpsKey: tls.key }
+    : { port: 0, unsafeDirectSockets: [{ host: LOOPBACK, port }] };
+  return {
+    ...listen,
+    host: LOOPBACK,
+    // Stored objects are found by this name and the database's, so neither may ever change.
+    name: "coc-registry",
+    modulesRoot: packageFile("dist"),
+    modules: [{ type: "ESModule", path: packageFile("dist/worker.js") }],
+    compatibilityDate: "2026-04-26",
+    compatibilityFlags: ["nodejs_compat"],
+    bindings: variables as Record<string, string>,
+    durableObjects: { AGENT_CHAIN: { className: "AgentChain", useSQLite: true } },
+    d1Databases: { DB: "coc-registry" },
+    defaultPersistRoot: join(data, "state"),
+    // Otherwise Miniflare fetches sample request properties from Cloudflare.
+    cf: false,
+    log: new Log(LogLevel.ERROR),
+    handleRuntimeStdio(stdout: NodeJS.ReadableStream, stderr: NodeJS.ReadableStream) {
+      for (const stream of [stdout, stderr]) stream.pipe(process.stderr, { end: false });
+    },
+  };
+}
+
+/** The address is part of the settings, so the port must be known before workerd starts. */
+function freePort(wanted: number): Promise<number> {
+  return new Promise((settle, fail) => {
+    const probe = createServer().listen(wanted, LOOPBACK, () => {
+      const { port } = probe.address() as { port: number };
+      probe.close(() => settle(port));
+    });
+    probe.on("error", (error) => {
+      const why = errnoOf(error) === "EADDRINUSE" ? "another program is using it" : messageOf(error);
+      fail(new CocError("io_error", `Cannot listen on port ${wanted}: ${why}. Choose another with --port.`));
+    });
+  });
+}
