@@ -1,0 +1,61 @@
+import { copyFileSync } from "node:fs";
+import { beforeAll, expect, test } from "vitest";
+import { initChain, openChain, SecretKey } from "../../src/node/index.js";
+import { parseCheckpoint, signCheckpoint } from "../../src/protocol/checkpoint.js";
+import { Desk, startRegistry } from "../support/cli.js";
+
+const key = await SecretKey.generate();
+let registry;
+beforeAll(async () => {
+  registry = await startRegistry({ vars: { REGISTRY_KEY: key.reveal() } });
+});
+
+async function agent(name) {
+  const desk = new Desk();
+  const chain = await initChain(desk.path(), { agent: name, registry: registry.url, home: desk.home });
+  return { desk, chain };
+}
+
+/** A registry whose receipts are rewritten on the way back. */
+const rewriting = (change) => async (url, init) => {
+  const response = await fetch(url, init);
+  if (init.method !== "POST") return response;
+  const receipt = await response.json();
+  return Response.json({ ...receipt, checkpoint: await change(parseCheckpoint(receipt.checkpoint)) });
+};
+
+test.each([
+  ["root", (head) => signCheckpoint({ ...head, root: new Uint8Array(32) }, key), "registry_inconsistent"],
+  ["size", (head) => signCheckpoint({ ...head, size: head.size - 1 }, key), "registry_inconsistent"],
+  ["origin", (head) => signCheckpoint({ ...head, origin: "elsewhere.test/agents/x" }, key), "bad_proof"],
+  ["signer", async (head) => signCheckpoint(head, await SecretKey.generate()), "bad_proof"],
+])("a receipt with another %s is refused, and not kept", async (part, change, code) => {
+  const { desk, chain } = await agent(`receipt-${part}`);
+  await chain.add("DECISION");
+  const deceived = await openChain(desk.path(), { home: desk.home, fetch: rewriting(change) });
+  await expect(deceived.sync()).rejects.toMatchObject({ code });
+  expect((await chain.status()).receipted).toBe(1);
+});
+
+test("a long chain goes up in several requests, and a copy that is behind pulls it", async () => {
+  const { desk, chain } = await agent("long");
+  copyFileSync(desk.path(), desk.path("copy.jsonl"));
+  await chain.setVisibility("public");
+  for (let index = 0; index < 80; index++) await chain.add("DECISION", { index, pad: "x".repeat(60_000) });
+  expect(await chain.sync()).toMatchObject({ pushed: 80, length: 81 });
+  expect(await (await openChain(desk.path("copy.jsonl"), { home: desk.home })).sync()).toMatchObject({ pulled: 80 });
+  expect(desk.read("copy.jsonl") === desk.read()).toBe(true);
+  expect((await chain.tail(3)).map((entry) => entry.data.index)).toEqual([77, 78, 79]);
+});
+
+test("a copy that has diverged changes nothing, and flags nobody", async () => {
+  const { desk, chain } = await agent("split");
+  copyFileSync(desk.path(), desk.path("copy.jsonl"));
+  const copy = await openChain(desk.path("copy.jsonl"), { home: desk.home });
+  await Promise.all([chain.add("DECISION"), copy.add("MILESTONE")]);
+  await chain.sync();
+  const before = desk.read("copy.jsonl");
+  await expect(copy.sync()).rejects.toMatchObject({ code: "diverged" });
+  expect(desk.read("copy.jsonl")).toBe(before);
+  expect((await registry.get("/agents/split")).status).toBe("active");
+});

@@ -1,0 +1,63 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { Desk, eventually, startRegistry, succeed } from "../support/cli.js";
+
+const isDown = (url) =>
+  fetch(`${url}/health`).then(
+    () => false,
+    () => true,
+  );
+
+describe("coc serve", () => {
+  test("keeps its key and its chains over a kill, which takes workerd with it", async () => {
+    const first = await startRegistry();
+    const desk = new Desk();
+    const { did } = await desk.ok("init", "--agent", "alex", "--registry", first.url);
+    first.child.kill("SIGKILL");
+    await eventually(() => isDown(first.url));
+
+    const second = await startRegistry({ data: first.data, port: first.port });
+    expect(second.registry_key).toBe(first.registry_key);
+    expect(await desk.json("verify", did)).toMatchObject({ valid: true, identity: "confirmed" });
+    await eventually(async () => (await second.get("/agents")).items.length === 1);
+
+    const again = await desk.coc("serve", "--port", "0", "--data", first.data);
+    expect(again).toMatchObject({ code: 2, stderr: expect.stringContaining('Another "coc serve"') });
+    const busy = await desk.coc("serve", "--port", String(second.port));
+    expect(busy).toMatchObject({ code: 2, stderr: expect.stringContaining("--port") });
+
+    expect((await second.stop()).code).toBe(0);
+    expect(await isDown(second.url)).toBe(true);
+  });
+
+  test("exits if workerd dies", async () => {
+    const registry = await startRegistry();
+    const { pid } = registry.child;
+    const children =
+      process.platform === "linux"
+        ? readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8")
+        : await succeed("pgrep", ["-P", String(pid)]);
+    // workerd is the first child; the one that would end it comes after.
+    process.kill(Number.parseInt(children, 10), "SIGKILL");
+    expect(await registry.done).toMatchObject({ code: 2, stderr: expect.stringContaining("workerd has exited") });
+  });
+
+  test.each([
+    ["REGISTRATION=token", "REGISTRATION_TOKEN is missing"],
+    ["PUBLIC_URL=", "PUBLIC_URL is missing"],
+    ["APPENDS_PER_MINUTE=lots", "APPENDS_PER_MINUTE must be a whole number"],
+    ["PUBLIC_ULR=x", "The names are PUBLIC_URL"],
+  ])("names the cause of --var %s", async (setting, message) => {
+    const result = await new Desk().coc("serve", "--port", "0", "--var", setting);
+    expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+  });
+
+  test("a guarded registry takes the chain, and its visibility, once the token is given", async () => {
+    const registry = await startRegistry({ vars: { REGISTRATION: "token", REGISTRATION_TOKEN: "s3cret" } });
+    const desk = new Desk();
+    const refused = await desk.json("init", "--agent", "alex", "--registry", registry.url, "--visibility", "public");
+    expect(refused).toMatchObject({ exit: 1, error: { code: "token_required" } });
+    await desk.ok("sync", { env: { COC_REGISTRATION_TOKEN: "s3cret" } });
+    expect(await registry.get("/agents/alex")).toMatchObject({ length: 1, visibility: "public" });
+  });
+});
