@@ -2,7 +2,7 @@ import { type ChainState, firstForged, type Step } from "../src/protocol/chain-s
 import { ChainWalk } from "../src/protocol/chain-walk.js";
 import { isCommittedRotation } from "../src/protocol/duplicity.js";
 import { type Entry, parseEntry } from "../src/protocol/entry.js";
-import { CocError, expected } from "../src/protocol/errors.js";
+import { CocError, expected, hasCode } from "../src/protocol/errors.js";
 import { checkHostable } from "../src/protocol/hosting.js";
 import type { ChainRecord } from "./chain-record.js";
 import type { EntryStore } from "./entry-store.js";
@@ -117,7 +117,9 @@ export class AppendPlanner {
     try {
       for (const entry of this.entries.slice(0, count)) steps.push(checkKeyed(walk.step(entry)));
     } catch (caught) {
-      error = expected(caught).at({ sequence: this.entries[steps.length]?.sequence });
+      const sequence = start + steps.length;
+      const isPastLink = hasCode(caught, "broken_link") && sequence < this.state.length;
+      error = (isPastLink ? brokenPastLink() : expected(caught)).at({ sequence });
     }
     return { steps, error: (await firstForged(steps)) ?? error };
   }
@@ -156,6 +158,14 @@ export class AppendPlanner {
 function checkKeyed(step: Step): Step {
   if (step.signer !== null) return step;
   throw new CocError("bad_key", "A registry hosts only signed chains. Put a signing_key in the first entry's data.");
+}
+
+/** The state machine's own message names the right hash, and a past entry's hash opens its proof on a private chain. */
+function brokenPastLink(): CocError {
+  return new CocError(
+    "broken_link",
+    'prev_hash is not the hash of the stored entry before it, so this entry belongs to another branch. Run "coc sync".',
+  );
 }
 
 function headMoved(): CocError {

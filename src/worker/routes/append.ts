@@ -1,8 +1,12 @@
 import { z } from "@hono/zod-openapi";
 import { unwrap } from "../../../durable-objects/outcome.js";
-import { CocError } from "../../protocol/errors.js";
+import { exceedsBytes } from "../../protocol/bytes.js";
+import { CocError, hasCode } from "../../protocol/errors.js";
 import { readFrames } from "../../protocol/frames.js";
-import { MAX_APPEND_ENTRIES, MAX_REGISTRY_LINE_BYTES } from "../../protocol/limits.js";
+import { lineTooLarge } from "../../protocol/hosting.js";
+import { canonicalJson, compactJson } from "../../protocol/json.js";
+import { MAX_APPEND_BYTES, MAX_APPEND_ENTRIES, MAX_REGISTRY_LINE_BYTES } from "../../protocol/limits.js";
+import { readText } from "../../protocol/text-stream.js";
 import { registrationBar } from "../access.js";
 import { addressOf, checkpointOf } from "../context.js";
 import { bodyOf } from "../request.js";
@@ -39,6 +43,11 @@ export const append: Route = {
 };
 
 async function linesOf(body: Uint8Array): Promise<string[]> {
+  const joined = await joinedEntry(body);
+  if (joined !== undefined) {
+    if (exceedsBytes(joined, MAX_REGISTRY_LINE_BYTES)) throw lineTooLarge(MAX_REGISTRY_LINE_BYTES);
+    return [joined];
+  }
   const lines: string[] = [];
   for await (const frames of readFrames(body, MAX_REGISTRY_LINE_BYTES)) {
     if (lines.length + frames.length > MAX_APPEND_ENTRIES) {
@@ -48,4 +57,19 @@ async function linesOf(body: Uint8Array): Promise<string[]> {
   }
   if (lines.length > 0) return lines;
   throw new CocError("invalid_request", "The body holds no entry. Send one JSON entry, or one on each line.");
+}
+
+/** One JSON value that came on several lines, as one line. For any other body, undefined. */
+async function joinedEntry(body: Uint8Array): Promise<string | undefined> {
+  try {
+    const text = (await readText(body, MAX_APPEND_BYTES, "The request")).trim();
+    if (!text.includes("\n") && !text.includes("\r")) return undefined;
+    // Only a test of form: the entry is kept as text. On JSON Lines it stops at the second line.
+    canonicalJson(text);
+    return compactJson(text);
+  } catch (error) {
+    // It is JSON Lines, or has a fault whose place shows when it is read line by line.
+    if (hasCode(error, "invalid_json")) return undefined;
+    throw error;
+  }
 }
