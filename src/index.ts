@@ -1,12 +1,13 @@
 // The package's portable surface. Whatever is exported here must keep working, so it is only what users need.
 
 export { type BundleReport, type Trust, verifyBundle } from "./anchors/verify-bundle.js";
-export { Chain, type ChainEntry, type LocalStatus } from "./client/chain.js";
+export { Chain, type ChainEntry } from "./client/chain.js";
 export type { ChainOptions } from "./client/context.js";
 export type { NewChain } from "./client/create.js";
 export type { HttpOptions } from "./client/http.js";
 export { RegistryClient, type Summary } from "./client/registry-client.js";
 export { resolveDid } from "./client/resolve.js";
+export type { LocalStatus } from "./client/standing.js";
 export type { ChainStorage, Keyring } from "./client/storage.js";
 export type { SyncResult } from "./client/sync.js";
 export { type RemoteOptions, verifyDid, verifyUrl } from "./client/verify-remote.js";

@@ -74,3 +74,6 @@ export const row = (label: string, value: string): string => `  ${label.padEnd(1
 /** A word for a command line that the user will copy. */
 export const shellWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+/** How the user would type the next command. */
+export const COC = process.env.npm_lifecycle_event ? "npx coc" : "coc";

@@ -1,12 +1,13 @@
 import type { Bundle } from "../protocol/bundle.js";
-import { parseCheckpoint } from "../protocol/checkpoint.js";
 import { dataOf, type Entry } from "../protocol/entry.js";
 import type { Visibility } from "../protocol/hosting.js";
 import type { JsonObject } from "../protocol/json.js";
-import { ChainContext, type ChainOptions, hostedDid } from "./context.js";
+import { ChainContext, type ChainOptions } from "./context.js";
 import { foundChain, type NewChain, planChain } from "./create.js";
 import { checkVisibility, settleVisibility, setVisibility } from "./disclosure.js";
 import { type ProveOptions, prove } from "./prove.js";
+import type { Summary } from "./registry-client.js";
+import { type LocalStatus, localStatus } from "./standing.js";
 import type { ChainStorage, Keyring } from "./storage.js";
 import { Sync, type SyncResult } from "./sync.js";
 import { addEntry } from "./write.js";
@@ -22,18 +23,6 @@ export interface ChainEntry {
   data: JsonObject | undefined;
   entry_hash: string;
   line: string;
-}
-
-export interface LocalStatus {
-  did: string;
-  length: number;
-  head_hash: string;
-  visibility: Visibility;
-  /** The DID under which the chain is synced, or null if it has no registry. */
-  hosted_as: string | null;
-  /** How many entries the registry has signed for. */
-  receipted: number;
-  session_open: boolean;
 }
 
 export function publicEntry(entry: Entry): ChainEntry {
@@ -70,20 +59,13 @@ export class Chain {
   }
 
   /** Reads nothing from the network. */
-  async status(): Promise<LocalStatus> {
-    const index = await this.#context.index();
-    const profile = await this.#context.profile(index);
-    const hosted = hostedDid(index, profile);
-    const receipt = hosted && profile.hostings[hosted]?.receipt;
-    return {
-      did: index.state.authority.agentId,
-      length: index.state.length,
-      head_hash: index.state.headHash,
-      visibility: profile.visibility,
-      hosted_as: hosted ?? null,
-      receipted: receipt ? parseCheckpoint(receipt).size : 0,
-      session_open: index.history.openSession !== null,
-    };
+  status(): Promise<LocalStatus> {
+    return this.#context.withLog(async (log) => localStatus(log, await this.#context.profile(log.index)));
+  }
+
+  /** What the registry says of the chain now. */
+  async summary(): Promise<Summary> {
+    return (await this.#context.registry(await this.#context.index())).summary();
   }
 
   /** The last entries, oldest first. */

@@ -1,9 +1,11 @@
-import { CocError, quote } from "../protocol/errors.js";
+import { CocError, expected, quote } from "../protocol/errors.js";
 import { VISIBILITIES, type Visibility } from "../protocol/hosting.js";
 import { type ChainContext, hostedDid } from "./context.js";
 import type { LogIndex } from "./log-index.js";
 import { currentOwnerToken } from "./pull.js";
+import { including } from "./ranges.js";
 import type { RegistryClient } from "./registry-client.js";
+import { receiptedSize } from "./standing.js";
 
 export function checkVisibility(text: string): Visibility {
   const visibility = VISIBILITIES.find((name) => name === text);
@@ -16,10 +18,22 @@ export async function setVisibility(context: ChainContext, visibility: Visibilit
   const index = await context.index();
   const profile = await context.profile(index);
   const did = hostedDid(index, profile);
-  const remember = () => context.updateProfile(index, (stored) => Object.assign(stored, { visibility }));
+  const remember = () =>
+    context.updateProfile(index, (stored) => {
+      const sent = Math.max(0, ...Object.values(stored.hostings).map(receiptedSize));
+      if (stored.visibility !== "public" && visibility === "public" && sent > 0) {
+        stored.withheld = including(stored.withheld ?? [], 0, sent - 1);
+      }
+      stored.visibility = visibility;
+    });
   // If the registry cannot be told, less is sent from now on, but never more.
   if (visibility !== "public") await remember();
-  if (did) await tellVisibility(context, context.registryAt(did, profile), index, visibility);
+  try {
+    if (did) await tellVisibility(context, context.registryAt(did, profile), index, visibility);
+  } catch (error) {
+    const { code, message } = expected(error);
+    throw new CocError(code, `The registry has not been told, and shows the chain as it did before. ${message}`);
+  }
   await remember();
 }
 

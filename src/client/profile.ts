@@ -2,6 +2,7 @@ import { CocError } from "../protocol/errors.js";
 import type { Visibility } from "../protocol/hosting.js";
 import { isObject } from "../protocol/json.js";
 import type { SavedEdge } from "../protocol/merkle.js";
+import type { Ranges } from "./ranges.js";
 import type { Keyring } from "./storage.js";
 
 const FORMAT = "coc-profile/v1";
@@ -14,6 +15,8 @@ export interface Hosting {
   receipt?: string;
   /** The local tree at the last receipt. It saves reading the chain from its start. */
   synced?: { headHash: string; edge: SavedEdge };
+  /** The key that signed the receipt. */
+  registryKey?: string;
   extraTypes?: string[];
   /** The visibility that the registry was last told. */
   visibility?: Visibility;
@@ -23,6 +26,8 @@ export interface Profile {
   format: typeof FORMAT;
   /** Decides what leaves this machine, so it is the operator's word and never the registry's. */
   visibility: Visibility;
+  /** Entries whose data a registry was not given, or has erased. Sending the chain again must not publish them. */
+  withheld?: Ranges;
   /** By DID. */
   hostings: Record<string, Hosting>;
 }

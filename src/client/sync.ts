@@ -10,7 +10,9 @@ import { orMissing } from "./http.js";
 import type { LocalLog } from "./local-log.js";
 import type { LogIndex } from "./log-index.js";
 import { pullPage } from "./pull.js";
+import { covers } from "./ranges.js";
 import type { Receipt, RegistryClient } from "./registry-client.js";
+import { receiptedSize } from "./standing.js";
 
 export interface SyncResult {
   did: string;
@@ -73,7 +75,12 @@ export class Sync {
   /** The registry's checkpoint, held against the last one that it signed. Undefined if it does not serve the chain. */
   private async look(): Promise<Receipt | undefined> {
     // Read first: a receipt that another process stores meanwhile must not look like one that was forgotten.
-    const { receipt } = await this.hosting();
+    const { receipt, registryKey } = await this.hosting();
+    if (registryKey !== undefined && !(await this.registry.registryKeys()).includes(registryKey)) {
+      this.context.options.onNotice?.(
+        `The registry no longer lists ${registryKey}, which signed your receipts and proofs. It has a new key, or new data: ask its host, and make proofs anew.`,
+      );
+    }
     const remote = await orMissing(this.registry.checkpoint());
     const signed = receipt === undefined ? undefined : parseCheckpoint(receipt);
     const found = remote?.size ?? 0;
@@ -111,29 +118,35 @@ export class Sync {
   /** Checks a receipt against the local tree, and keeps it. */
   private async accept(receipt: Receipt, justSent = false): Promise<void> {
     const hosting = await this.hosting();
+    const kept = hosting.receipt === undefined ? undefined : parseCheckpoint(hosting.receipt);
+    let extendsKept = !kept || kept.size > receipt.size;
     const synced = await this.context.withLog(async (log) => {
-      const edge = await log.tree(receipt.size, await knownTree(log, hosting.synced));
+      const known = await knownTree(log, hosting.synced);
+      const edge = await log.tree(receipt.size, known);
       if (receipt.size === 0 || !equalBytes(edge.root(), receipt.root))
         throw justSent ? falseReceipt() : diverged(log.length, receipt);
+      if (kept && !extendsKept) extendsKept = equalBytes((await log.tree(kept.size, known)).root(), kept.root);
       return { headHash: (await log.entry(receipt.size - 1)).entry_hash, edge: edge.toJSON() };
     });
+    if (!extendsKept) await this.keepProofOfFork(hosting.receipt as string, receipt);
     if (hosting.receipt === receipt.note && hosting.synced?.headHash === synced.headHash) return;
+    const [registryKey] = await this.registry.registryKeys();
     await this.context.updateProfile(this.index, ({ hostings }) => {
-      const kept = hostings[this.registry.did];
+      const old = hostings[this.registry.did];
       // A larger receipt is the proof that the registry forgot, so it stays until the registry has caught up.
-      const larger = kept?.receipt !== undefined && parseCheckpoint(kept.receipt).size > receipt.size;
-      hostings[this.registry.did] = { ...kept, synced, receipt: larger ? kept.receipt : receipt.note };
+      const newest = receiptedSize(old) > receipt.size ? {} : { receipt: receipt.note, registryKey };
+      hostings[this.registry.did] = { ...old, synced, ...newest };
     });
   }
 
   private async push(from: number, to: number): Promise<Receipt | undefined> {
-    const { visibility } = await this.context.profile(this.index);
+    const { visibility, withheld = [] } = await this.context.profile(this.index);
     const lines: string[] = [];
     let head = ZERO_HASH;
     await this.context.withLog(async (log) => {
       let bytes = 0;
       for await (const entry of log.entries(from, Math.min(to, from + MAX_APPEND_ENTRIES))) {
-        const line = lineToSend(entry, visibility);
+        const line = lineToSend(entry, covers(withheld, entry.sequence) ? "private" : visibility);
         bytes += utf8(line).length + 1;
         if (lines.length === 0) head = entry.prev_hash;
         else if (bytes > MAX_APPEND_BYTES) break;

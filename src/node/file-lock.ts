@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CocError } from "../protocol/errors.js";
 import { MINUTE, SECOND } from "../protocol/time.js";
@@ -17,10 +17,23 @@ const SILENT_TOO_LONG = 30 * SECOND;
 /** A holder may be verifying a long chain after its cache was lost. */
 const DEFAULT_PATIENCE = 5 * MINUTE;
 
+const NOTICE_AFTER = 5 * SECOND;
+
+export interface LockOptions {
+  /** How long to wait for a living holder, in milliseconds. */
+  patience?: number;
+  /** Called once if the wait grows long. */
+  onWait?(message: string): void;
+}
+
 /** Takes the lock, and returns the function that releases it. */
-export async function acquireLock(path: string, patience = DEFAULT_PATIENCE): Promise<() => void> {
+export async function acquireLock(
+  path: string,
+  { patience = DEFAULT_PATIENCE, onWait }: LockOptions = {},
+): Promise<() => void> {
   const holder = `${ownMark()}-${randomUUID().slice(0, 8)}`;
   const deadline = Date.now() + patience;
+  const slow = setTimeout(() => onWait?.(`Waiting for another process, which holds ${path}.`), NOTICE_AFTER);
   try {
     for (let wait = 2; !(clearIfFree(path) && tryTake(path, holder)); wait = Math.min(wait * 1.5, 50)) {
       if (Date.now() >= deadline) {
@@ -32,7 +45,9 @@ export async function acquireLock(path: string, patience = DEFAULT_PATIENCE): Pr
       await sleep(wait * (0.5 + Math.random()));
     }
   } catch (error) {
-    throw ioError(error, path);
+    throw ioError(error, dirname(path));
+  } finally {
+    clearTimeout(slow);
   }
   const heartbeat = setInterval(
     () => quietly(() => utimesSync(join(path, holder), new Date(), new Date())),
@@ -48,9 +63,9 @@ export async function acquireLock(path: string, patience = DEFAULT_PATIENCE): Pr
 /** Callers within one process queue here, so that they get in by turns and do not poll. */
 const queues = new Map<string, Promise<unknown>>();
 
-export function withFileLock<T>(path: string, work: () => Promise<T>, patience?: number): Promise<T> {
+export function withFileLock<T>(path: string, work: () => Promise<T>, options?: LockOptions): Promise<T> {
   const turn = (queues.get(path) ?? Promise.resolve()).then(async () => {
-    const release = await acquireLock(path, patience);
+    const release = await acquireLock(path, options);
     return work().finally(release);
   });
   const done: Promise<unknown> = turn.catch(() => {}).then(() => queues.get(path) === done && queues.delete(path));

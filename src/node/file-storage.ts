@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { ChainStorage } from "../client/storage.js";
 import { CocError } from "../protocol/errors.js";
 import { createFile, PRIVATE_FILE, replaceFile } from "./durable-file.js";
-import { withFileLock } from "./file-lock.js";
+import { type LockOptions, withFileLock } from "./file-lock.js";
 import { ifExists, using } from "./io-error.js";
 import { fileChunks } from "./read-file.js";
 
@@ -12,12 +12,15 @@ import { fileChunks } from "./read-file.js";
 export class FileStorage implements ChainStorage {
   private readonly path: string;
 
-  constructor(readonly name: string) {
+  constructor(
+    readonly name: string,
+    private readonly locking: LockOptions = {},
+  ) {
     this.path = realPath(resolve(name));
   }
 
   lock<T>(work: () => Promise<T>): Promise<T> {
-    return withFileLock(`${this.path}.lock`, work);
+    return withFileLock(`${this.path}.lock`, work, this.locking);
   }
 
   async stat(): Promise<{ size: number; stamp: string } | undefined> {

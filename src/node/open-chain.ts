@@ -15,7 +15,10 @@ export const defaultChainFile = (): string => process.env.COC_FILE || "chain.jso
 /** The chain at a path, whether or not it exists yet. */
 export function chainAt(path: string, options: FileChainOptions = {}): Chain {
   const registrationToken = options.registrationToken ?? (process.env.COC_REGISTRATION_TOKEN?.trim() || undefined);
-  return new Chain(new FileStorage(path), new FileKeyring(options.home), { ...options, registrationToken });
+  return new Chain(new FileStorage(path, { onWait: options.onNotice }), new FileKeyring(options.home), {
+    ...options,
+    registrationToken,
+  });
 }
 
 export async function openChain(path = defaultChainFile(), options: FileChainOptions = {}): Promise<Chain> {

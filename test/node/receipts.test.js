@@ -57,5 +57,29 @@ test("a copy that has diverged changes nothing, and flags nobody", async () => {
   const before = desk.read("copy.jsonl");
   await expect(copy.sync()).rejects.toMatchObject({ code: "diverged" });
   expect(desk.read("copy.jsonl")).toBe(before);
+  expect([(await chain.status()).standing, (await copy.status()).standing]).toEqual(["synced", "diverged"]);
   expect((await registry.get("/agents/split")).status).toBe("active");
+});
+
+test("a registry that forgot is named, is not sent data that was withheld, and cannot sign another past unseen", async () => {
+  const first = await startRegistry();
+  const desk = new Desk();
+  const notices = [];
+  const options = { home: desk.home, onNotice: (notice) => notices.push(notice) };
+  const chain = await initChain(desk.path(), { agent: "alex", registry: first.url, ...options });
+  await chain.add("DECISION", { secret: "written while private" });
+  await chain.sync();
+  await chain.setVisibility("public");
+  copyFileSync(desk.path(), desk.path("copy.jsonl"));
+  await chain.add("DECISION");
+  await chain.sync();
+  await first.stop();
+
+  const second = await startRegistry({ port: first.port });
+  const copy = await openChain(desk.path("copy.jsonl"), options);
+  await copy.add("MILESTONE");
+  await expect(copy.sync()).rejects.toMatchObject({ code: "registry_inconsistent" });
+  expect(notices.join()).toMatch(/This copy has 2 entries.*no longer lists z6Mk.*has lost entries/);
+  await copy.setVisibility("public");
+  expect(await (await fetch(`${second.url}/agents/alex/chain.jsonl`)).text()).toMatch(/^(?!.*secret).*MILESTONE/s);
 });

@@ -1,6 +1,7 @@
 import type { ChainEntry } from "../../client/chain.js";
 import type { EntryData } from "../../client/writer.js";
 import { readTextFile } from "../../node/read-file.js";
+import { CocError } from "../../protocol/errors.js";
 import { isKnownType } from "../../protocol/events.js";
 import { MAX_FILE_LINE_BYTES } from "../../protocol/limits.js";
 import { chainOf } from "../chain-flags.js";
@@ -14,6 +15,9 @@ const ALIASES = new Map([
 
 export async function add(type: string, data: string | undefined, flags: FileFlags): Promise<Result> {
   const text = data === "-" ? (await readTextFile("-", MAX_FILE_LINE_BYTES)).replace(/\r?\n$/, "") : (data ?? "");
+  if (data === "-" && text.trim() === "") {
+    throw new CocError("usage", "Standard input was empty, so nothing was added. Check the command that feeds it.");
+  }
   return added(await chainOf(flags).add(eventType(type), dataFrom(text)));
 }
 

@@ -9,7 +9,7 @@ import type { SecretKey } from "../../protocol/keys.js";
 import { fingerprint } from "../../protocol/keys.js";
 import { chainOf, fileOf, required } from "../chain-flags.js";
 import type { FileFlags } from "../define.js";
-import { type Result, row } from "../output.js";
+import { COC, type Result, row } from "../output.js";
 
 export interface NewChainFlags extends FileFlags {
   agent?: string;
@@ -83,7 +83,7 @@ export async function init(flags: NewChainFlags): Promise<Result> {
       `${flags.registry === undefined ? "Started" : "Registered"} ${status.did}`,
       row("chain", `${file} (${status.visibility})`),
       ...nextKey.lines(),
-      'Next: coc add learn "what the agent learned"',
+      `Next: ${COC} add learn "what the agent learned"`,
     ],
   };
 }

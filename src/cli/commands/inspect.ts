@@ -5,16 +5,22 @@ import { entries, type Result, row } from "../output.js";
 export async function status(file: string | undefined, flags: FileFlags): Promise<Result> {
   const local = await chainOf({ file: file ?? fileOf(flags) }).status();
   const waiting = local.length - local.receipted;
-  const standing =
-    waiting > 0 ? `${entries(waiting)} to send` : waiting < 0 ? `${entries(-waiting)} to fetch` : "all sent";
+  const standing = {
+    unhosted: "none",
+    synced: "all sent",
+    ahead: `${entries(Math.max(waiting, 0))} to send`,
+    behind: `${entries(-waiting)} or more to fetch: run "coc sync"`,
+    diverged: 'this copy has diverged from it: run "coc sync --rebase"',
+  }[local.standing];
   return {
     json: local,
     lines: [
       local.did,
       row("length", entries(local.length)),
       row("head", local.head_hash),
-      row("visibility", local.visibility),
-      row("registry", local.hosted_as ? standing : "none"),
+      row("sends as", local.visibility),
+      row("registry", standing),
+      local.torn && row("warning", "The last line is torn. The next write moves it aside."),
     ],
   };
 }

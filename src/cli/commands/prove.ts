@@ -2,7 +2,7 @@ import { CocError, quote } from "../../protocol/errors.js";
 import { chainOf } from "../chain-flags.js";
 import type { FileFlags } from "../define.js";
 import { deliver } from "../out-file.js";
-import { entries, type Result, shellWord } from "../output.js";
+import { COC, entries, type Result, shellWord } from "../output.js";
 
 export function sequencesFrom(words: readonly string[]): number[] {
   const wrong = words.find((word) => !/^\d{1,15}$/.test(word));
@@ -14,6 +14,6 @@ export async function prove(words: string[], flags: FileFlags & { hideData?: boo
   const bundle = await chainOf(flags).prove(sequencesFrom(words), flags);
   return deliver(bundle, flags.out, [
     `Wrote a proof of ${entries(bundle.entries.length)} to ${flags.out}, ${flags.hideData ? "without" : "with"} the data.`,
-    `Next: coc verify-proof ${shellWord(flags.out ?? "")}`,
+    `Next: ${COC} verify-proof ${shellWord(flags.out ?? "")}`,
   ]);
 }

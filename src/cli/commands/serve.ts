@@ -5,7 +5,7 @@ import { type ServeOptions, serve as start } from "../../node/server/serve.js";
 import { CocError, messageOf, quote } from "../../protocol/errors.js";
 import { SETTING_NAMES, type Variables } from "../../worker/settings.js";
 import type { CommonFlags } from "../define.js";
-import { notice, print, row } from "../output.js";
+import { COC, notice, print, row } from "../output.js";
 
 interface ServeFlags extends CommonFlags {
   port?: number;
@@ -27,13 +27,13 @@ export async function serve(flags: ServeFlags): Promise<undefined> {
   });
   const { url, settings } = registry;
   const stopped = untilSignal();
-  const coc = process.env.npm_lifecycle_event ? "npx coc" : "coc";
+
   const lines = [
     `The registry is running at ${url}`,
     row("DID", settings.did),
     row("key", settings.key.publicKey),
     row("data", resolve(data)),
-    `Next, in another terminal: ${coc} init --agent alex --registry ${url}`,
+    `Next, in another terminal: ${COC} init --agent alex --registry ${url}`,
   ];
   print(
     { json: { url, did: settings.did, registry_key: settings.key.publicKey, data: resolve(data) }, lines },
@@ -67,7 +67,7 @@ function variablesFrom(assignments: readonly string[]): Variables {
     if (!name || value.length === 0) {
       throw new CocError(
         "usage",
-        `--var takes NAME=VALUE, and ${quote(word)} is not that. The names are ${SETTING_NAMES.join(", ")}.`,
+        `${name ? `Write --var ${name}=VALUE` : `${quote(word)} is not a setting`}. The names are ${SETTING_NAMES.join(", ")}.`,
       );
     }
     variables[name] = value.join("=");

@@ -14,7 +14,7 @@ const FORMAT = "coc-data/v1";
 /** Two registries on one folder would each take appends that the other does not see. */
 export async function claimDataFolder(folder: string): Promise<() => void> {
   await makeFolder(folder, PRIVATE_FOLDER);
-  return acquireLock(join(folder, "serve.lock"), 2 * SECOND).catch((error) => {
+  return acquireLock(join(folder, "serve.lock"), { patience: 2 * SECOND }).catch((error) => {
     if (!hasCode(error, "io_error") || !error.message.startsWith("Another")) throw error;
     throw new CocError("io_error", `Another "coc serve" is using ${folder}. Stop it, or give this one its own --data.`);
   });
