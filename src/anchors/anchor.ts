@@ -1,0 +1,39 @@
+/**
+ * `verified`: every check passed, up to something that the reader trusts. `unconfirmed`: sound, but it rests on a root
+ * that is not pinned or a header that no source confirmed. `pending`: a calendar's promise. `invalid`: anything else.
+ */
+export type AnchorStatus = "verified" | "unconfirmed" | "pending" | "invalid";
+
+export interface AnchorResult {
+  type: string;
+  status: AnchorStatus;
+  /** ISO 8601. It is proven only if the status is `verified`, and null if the anchor names no time or is invalid. */
+  time: string | null;
+  /** On whose word it stands, or why it does not: a sentence for people. */
+  detail: string;
+  /** It comes from a development service, and proves nothing to anyone else. */
+  development: boolean;
+}
+
+/** The 80-byte Bitcoin header at a height, or undefined if there is no such block. It throws if it cannot tell. */
+export type HeaderSource = (height: number) => Promise<Uint8Array | undefined>;
+
+/** Whom the reader trusts. It is an argument, never a global. */
+export interface Trust {
+  /** The registry's public keys. Without them a bundle's DID is a claim. */
+  registryKeys?: readonly string[];
+  /** Roots of timestamp authorities, as PEM texts, besides the built-in ones. */
+  tsaRoots?: readonly string[];
+  /** Without it no Bitcoin anchor is more than `unconfirmed`. */
+  bitcoin?: HeaderSource;
+}
+
+export function invalidAnchor(type: string, detail: string): AnchorResult {
+  return { type, status: "invalid", time: null, detail, development: false };
+}
+
+/** The verified anchor with the earliest time. */
+export function earliestVerified(anchors: readonly AnchorResult[]): AnchorResult | undefined {
+  const verified = anchors.filter(({ status }) => status === "verified");
+  return verified.sort((a, b) => Date.parse(a.time as string) - Date.parse(b.time as string))[0];
+}

@@ -1,0 +1,51 @@
+import { CocError, messageOf } from "../protocol/errors.js";
+import { readBytes } from "../protocol/text-stream.js";
+import { SECOND } from "../protocol/time.js";
+import type { HttpOptions } from "./http.js";
+
+export type ServiceOptions = Pick<HttpOptions, "fetch" | "timeout">;
+
+export interface ServiceCall {
+  /** With a body the call is a POST. */
+  body?: Uint8Array;
+  headers?: Record<string, string>;
+  maxBytes: number;
+}
+
+const TIMEOUT = 10 * SECOND;
+
+/** Names a service in a message or a log. The rest of a URL could hold a password. */
+export const serviceName = (url: string): string => new URL(url).host;
+
+/**
+ * One call to a timestamp authority, a calendar or an explorer: a time-out over the whole of it, a size cap, no
+ * redirect and no retry. Returns the body of a 200, or undefined for a 404. All else is `unreachable`.
+ */
+export async function callService(
+  url: string,
+  call: ServiceCall,
+  options: ServiceOptions = {},
+): Promise<Uint8Array | undefined> {
+  const abort = new AbortController();
+  const timer = setTimeout(() => abort.abort(new Error("no answer in time")), options.timeout ?? TIMEOUT);
+  try {
+    const response = await (options.fetch ?? fetch)(url, {
+      method: call.body ? "POST" : "GET",
+      headers: call.headers,
+      body: call.body as BodyInit | undefined,
+      redirect: "manual",
+      signal: abort.signal,
+    });
+    if (response.status === 200) return await readBytes(response.body ?? "", call.maxBytes, "its reply");
+    await response.body?.cancel();
+    if (response.status === 404) return undefined;
+    throw new Error(`HTTP ${response.status}`);
+  } catch (error) {
+    throw new CocError(
+      "unreachable",
+      `${serviceName(url)} failed: ${messageOf((error as Error).cause ?? error) || "connection refused"}`,
+    );
+  } finally {
+    clearTimeout(timer);
+  }
+}
