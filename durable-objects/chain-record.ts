@@ -16,6 +16,8 @@ export interface ChainRecord {
   genesisHash: string;
   /** The first entry's timestamp: a claim. */
   inception: string;
+  /** The length after the last control entry. */
+  controlLength: number;
   lineage: Lineage;
   history: History;
   visibility: Visibility;
@@ -36,6 +38,7 @@ export function emptyRecord(name: string): ChainRecord {
     root: "",
     genesisHash: "",
     inception: "",
+    controlLength: 0,
     lineage: NO_LINEAGE,
     history: emptyHistory(),
     visibility: "private",

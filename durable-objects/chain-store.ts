@@ -1,5 +1,6 @@
 import { toHex, utf8 } from "../src/protocol/bytes.js";
 import type { Step } from "../src/protocol/chain-state.js";
+import { isControlType } from "../src/protocol/events.js";
 import { recordStep } from "../src/protocol/history.js";
 import { nextLineage } from "../src/protocol/lineage.js";
 import { TreeEdge } from "../src/protocol/merkle.js";
@@ -79,6 +80,7 @@ function note(record: ChainRecord, step: Step, did: string): void {
   const { entry, state } = step;
   if (entry.sequence === 0) Object.assign(record, { genesisHash: entry.entry_hash, inception: entry.timestamp });
   if (state.authority.agentId === did) record.did = did;
+  if (isControlType(entry.event_type)) record.controlLength = state.length;
   record.state = state;
   record.lineage = nextLineage(record.lineage, entry, did);
   recordStep(record.history, step);

@@ -1,4 +1,4 @@
-import { saveHead } from "../src/directory/agents.js";
+import { saveHead } from "../src/directory/heads.js";
 import { logFailure } from "../src/directory/log.js";
 import { MINUTE, SECOND } from "../src/protocol/time.js";
 import { statusOf } from "./chain-record.js";
@@ -42,15 +42,19 @@ export class Outbox {
   private async send(db: D1Database): Promise<void> {
     const { record } = this.store;
     if (!record?.did) return;
-    const { name, visibility, inception, root, state } = record;
-    await saveHead(db, {
+    const { name, visibility, inception, genesisHash, controlLength, root, state } = record;
+    const head = {
       name,
       status: statusOf(record),
       visibility,
       inception,
+      genesisHash,
+      controlLength,
       root,
       length: state.length,
       headHash: state.headHash,
-    });
+    };
+    if (await saveHead(db, head, (size) => this.store.entries.root(size), Date.now())) return;
+    logFailure("head_not_anchored", "The head does not extend the last one. Was storage restored?", { agent: name });
   }
 }

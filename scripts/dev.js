@@ -9,6 +9,10 @@ if (!existsSync(".dev.vars")) {
   const settings = {
     PUBLIC_URL: "http://localhost:8787",
     REGISTRATION: "open",
+    TSA_URLS: "",
+    OTS_CALENDARS: "",
+    OTS_UPGRADE_URLS: "",
+    ESPLORA_URL: "",
     REGISTRY_KEY: (await SecretKey.generate()).reveal(),
   };
   const lines = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);

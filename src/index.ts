@@ -1,9 +1,12 @@
 // The package's portable surface. Whatever is exported here must keep working, so it is only what users need.
 
-export { type BundleReport, type Trust, verifyBundle } from "./anchors/verify-bundle.js";
+export type { AnchorResult, Trust } from "./anchors/anchor.js";
+export { verifyAnchor } from "./anchors/check-anchor.js";
+export { type BundleReport, verifyBundle } from "./anchors/verify-bundle.js";
 export { Chain, type ChainEntry } from "./client/chain.js";
 export type { ChainOptions } from "./client/context.js";
 export type { NewChain } from "./client/create.js";
+export { esploraSource } from "./client/esplora.js";
 export type { HttpOptions } from "./client/http.js";
 export { RegistryClient, type Summary } from "./client/registry-client.js";
 export { resolveDid } from "./client/resolve.js";

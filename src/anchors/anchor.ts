@@ -1,19 +1,6 @@
-/**
- * `verified`: every check passed, up to something that the reader trusts. `unconfirmed`: sound, but it rests on a root
- * that is not pinned or a header that no source confirmed. `pending`: a calendar's promise. `invalid`: anything else.
- */
-export type AnchorStatus = "verified" | "unconfirmed" | "pending" | "invalid";
+import type { AnchorResult, AnchorStatus } from "../protocol/report.js";
 
-export interface AnchorResult {
-  type: string;
-  status: AnchorStatus;
-  /** ISO 8601. It is proven only if the status is `verified`, and null if the anchor names no time or is invalid. */
-  time: string | null;
-  /** On whose word it stands, or why it does not: a sentence for people. */
-  detail: string;
-  /** It comes from a development service, and proves nothing to anyone else. */
-  development: boolean;
-}
+export type { AnchorResult, AnchorStatus };
 
 /** The 80-byte Bitcoin header at a height, or undefined if there is no such block. It throws if it cannot tell. */
 export type HeaderSource = (height: number) => Promise<Uint8Array | undefined>;

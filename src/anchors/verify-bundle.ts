@@ -1,31 +1,58 @@
-import { asBundle, checkInclusion } from "../protocol/bundle.js";
+import { asBundle, type Bundle, checkInclusion } from "../protocol/bundle.js";
+import { fromHex } from "../protocol/bytes.js";
+import type { Checkpoint } from "../protocol/checkpoint.js";
 import { CocError, expected } from "../protocol/errors.js";
 import { type Finding, findingOf } from "../protocol/report.js";
-
-/** Whom the reader trusts. It is an argument, never a global. */
-export interface Trust {
-  /** The registry's public keys. Without them a bundle's DID is a claim. */
-  registryKeys?: readonly string[];
-}
+import { type AnchorResult, earliestVerified, type Trust } from "./anchor.js";
+import { isInBatch } from "./batch.js";
+import { checkAnchor } from "./check-anchor.js";
 
 export interface BundleReport {
   valid: boolean;
+  /** Whether a registry key that the reader supplied ties the entries to the DID. */
   registry: "confirmed" | "unchecked";
+  /** The entries existed by then. Null unless the bundle is valid and has a verified anchor. */
   proven_time: string | null;
-  anchors: never[];
+  /** `proven_time` rests on a development authority. */
+  development: boolean;
+  anchors: AnchorResult[];
   errors: Finding[];
 }
 
-/** Checks a parsed bundle offline. */
+/** Checks a parsed bundle. It goes online only through a source in `trust`, and throws only if that source does. */
 export async function verifyBundle(value: unknown, trust: Trust = {}): Promise<BundleReport> {
-  const report: BundleReport = { valid: false, registry: "unchecked", proven_time: null, anchors: [], errors: [] };
+  let bundle: Bundle;
   try {
-    const bundle = asBundle(value);
-    await checkInclusion(bundle, trust.registryKeys);
-    if (bundle.batch || bundle.anchors.length > 0)
-      throw new CocError("bad_anchor", "This release cannot check anchors.");
-    return { ...report, valid: true, registry: trust.registryKeys ? "confirmed" : "unchecked" };
+    bundle = asBundle(value);
+    checkBatch(bundle, (await checkInclusion(bundle, trust.registryKeys)).checkpoint);
   } catch (error) {
-    return { ...report, errors: [findingOf(expected(error))] };
+    return summarize([], [expected(error)], "unchecked");
   }
+  const anchors: AnchorResult[] = [];
+  for (const anchor of bundle.anchors)
+    anchors.push(await checkAnchor(anchor, fromHex(bundle.batch?.root ?? ""), trust));
+  const errors = anchors
+    .filter(({ status }) => status === "invalid")
+    .map(({ detail }) => new CocError("bad_anchor", detail));
+  return summarize(anchors, errors, trust.registryKeys ? "confirmed" : "unchecked");
+}
+
+function checkBatch({ batch, anchors }: Bundle, checkpoint: Checkpoint): void {
+  if (!batch && anchors.length > 0)
+    throw new CocError("bad_proof", "The bundle has anchors, but no batch that ties them to its checkpoint.");
+  if (batch && !isInBatch(checkpoint, batch))
+    throw new CocError("bad_proof", "The batch path does not lead from the checkpoint to the batch's root.");
+}
+
+function summarize(anchors: AnchorResult[], errors: CocError[], registry: BundleReport["registry"]): BundleReport {
+  const valid = errors.length === 0;
+  const earliest = valid ? earliestVerified(anchors) : undefined;
+  return {
+    valid,
+    registry,
+    proven_time: earliest?.time ?? null,
+    development: earliest?.development ?? false,
+    anchors,
+    errors: errors.map(findingOf),
+  };
 }

@@ -1,4 +1,5 @@
 import type { ChainReport, Finding } from "../protocol/report.js";
+import { anchorRow, whyUnproven } from "./anchor-text.js";
 import { counted, entries, type Result, row } from "./output.js";
 
 export function findingText({ code, sequence, line, message, count = 1 }: Finding): string {
@@ -13,6 +14,8 @@ export function reportLines(report: ChainReport): Result["lines"] {
     ...report.errors.map((error) => row("error", findingText(error))),
     claimed.agent_id &&
       row("agent", `${claimed.agent_id} (${report.identity === "confirmed" ? "identity confirmed" : "claimed"})`),
+    report.anchors.length > 0 && row("existed by", report.proven_time ?? whyUnproven(report.anchors)),
+    ...report.anchors.map(anchorRow),
     report.head_hash && row(valid ? "head" : "last good", `entry ${report.entries - 1}, ${report.head_hash}`),
     sessions.bridges > 0 &&
       row(

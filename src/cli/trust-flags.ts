@@ -1,6 +1,13 @@
+import type { Trust } from "../anchors/anchor.js";
+import { certificatesIn } from "../anchors/rfc3161/pem.js";
+import { esploraSource } from "../client/esplora.js";
 import { keysOf, resolveDid } from "../client/resolve.js";
 import { readPublicKey } from "../node/key-files.js";
+import { readTextFile } from "../node/read-file.js";
+import { parseUrl } from "../protocol/did.js";
 import { CocError, hasCode } from "../protocol/errors.js";
+import { MAX_ANCHOR_FILE_BYTES } from "../protocol/limits.js";
+import type { CommonFlags } from "./define.js";
 
 /** The keys that a KEY argument stands for. Only a did:web goes online. */
 export async function keysFrom(key: string): Promise<string[]> {
@@ -9,5 +16,35 @@ export async function keysFrom(key: string): Promise<string[]> {
   } catch (error) {
     // A mistyped key says nothing about what was to be checked, so it must not exit as a verdict.
     throw hasCode(error, "bad_key") ? new CocError("usage", error.message) : error;
+  }
+}
+
+export interface TrustFlags extends CommonFlags {
+  registryKey?: string;
+  tsaRoot?: string[];
+  esplora?: string;
+}
+
+export async function trustFrom({ registryKey, tsaRoot = [], esplora }: TrustFlags): Promise<Trust> {
+  if (esplora !== undefined && !parseUrl(esplora))
+    throw new CocError("usage", "--esplora must be an http or https address.");
+  return {
+    registryKeys: registryKey === undefined ? undefined : await keysFrom(registryKey),
+    tsaRoots: await Promise.all(tsaRoot.map(readRoots)),
+    bitcoin: esplora === undefined ? undefined : esploraSource(esplora),
+  };
+}
+
+async function readRoots(path: string): Promise<string> {
+  try {
+    const pem = await readTextFile(path, MAX_ANCHOR_FILE_BYTES);
+    certificatesIn(pem);
+    return pem;
+  } catch (error) {
+    if (hasCode(error, "io_error")) throw error;
+    throw new CocError(
+      "usage",
+      `${path} holds no certificate in PEM. Convert a DER file with "openssl x509 -inform der".`,
+    );
   }
 }

@@ -4,12 +4,13 @@ import type { Visibility } from "../protocol/hosting.js";
 import type { JsonObject } from "../protocol/json.js";
 import { ChainContext, type ChainOptions } from "./context.js";
 import { foundChain, type NewChain, planChain } from "./create.js";
-import { checkVisibility, settleVisibility, setVisibility } from "./disclosure.js";
+import { checkVisibility, setVisibility } from "./disclosure.js";
 import { type ProveOptions, prove } from "./prove.js";
 import type { Summary } from "./registry-client.js";
 import { type LocalStatus, localStatus } from "./standing.js";
 import type { ChainStorage, Keyring } from "./storage.js";
-import { Sync, type SyncResult } from "./sync.js";
+import type { SyncResult } from "./sync.js";
+import { type SyncOptions, syncChain } from "./sync-chain.js";
 import { addEntry } from "./write.js";
 import type { EntryData } from "./writer.js";
 
@@ -50,12 +51,8 @@ export class Chain {
   }
 
   /** Pushes when ahead and pulls when behind, and checks each receipt. It may be repeated at any point. */
-  async sync(): Promise<SyncResult> {
-    const index = await this.#context.index();
-    const registry = await this.#context.registry(index);
-    const result = await new Sync(this.#context, registry, index).run();
-    await settleVisibility(this.#context, registry, index);
-    return result;
+  sync(options: SyncOptions = {}): Promise<SyncResult> {
+    return syncChain(this.#context, options);
   }
 
   /** Reads nothing from the network. */

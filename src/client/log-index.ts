@@ -1,9 +1,10 @@
 import { type ChainState, EMPTY_CHAIN, type Step } from "../protocol/chain-state.js";
 import { ChainWalk } from "../protocol/chain-walk.js";
-import { parseEntry } from "../protocol/entry.js";
+import { dataOf, parseEntry } from "../protocol/entry.js";
 import { CocError } from "../protocol/errors.js";
 import { isTypeName } from "../protocol/events.js";
 import { emptyHistory, type History, recordStep } from "../protocol/history.js";
+import { isCount } from "../protocol/json.js";
 import { fingerprint } from "../protocol/keys.js";
 import { type Lineage, NO_LINEAGE, nextLineage } from "../protocol/lineage.js";
 import { entryLeaf, type SavedEdge, TreeEdge } from "../protocol/merkle.js";
@@ -26,6 +27,8 @@ export interface LogIndex {
   usedKeys: string[];
   /** Each DID that the chain has had before its current one, with its length when it left. */
   formerDids: { did: string; until: number }[];
+  /** The last EXTERNAL_ANCHOR of each tier, with the sequence that it names; under "" if its data is withheld. */
+  anchorNotes: Record<string, { time: number; sequence: number }>;
   lineage: Lineage;
   history: History;
 }
@@ -40,6 +43,7 @@ export function emptyIndex(): LogIndex {
     genesisHash: "",
     usedKeys: [],
     formerDids: [],
+    anchorNotes: {},
     lineage: NO_LINEAGE,
     history: emptyHistory(),
   };
@@ -61,10 +65,17 @@ export function indexStep(index: LogIndex, edge: TreeEdge, step: Step): void {
   if (entry.sequence === 0) index.genesisHash = entry.entry_hash;
   else if (agentId !== before.agentId) index.formerDids.push({ did: before.agentId, until: state.length });
   if (key !== null && key !== before.key) index.usedKeys.push(fingerprint(key));
+  if (entry.event_type === "EXTERNAL_ANCHOR") indexNote(index, step);
   index.lineage = nextLineage(index.lineage, entry, agentId);
   index.state = state;
   recordStep(index.history, step);
   edge.append(entryLeaf(entry.entry_hash));
+}
+
+function indexNote({ anchorNotes }: LogIndex, { entry, time }: Step): void {
+  const { anchor_type: tier, anchored_sequence: sequence } = dataOf(entry) ?? { anchor_type: "" };
+  if (tier !== "" && tier !== "rfc3161" && tier !== "opentimestamps") return;
+  anchorNotes[tier] = { time, sequence: isCount(sequence) ? sequence : entry.sequence - 1 };
 }
 
 /** Verifies the first `size` bytes in full. A torn last line is the one damage that a writer can mend. */

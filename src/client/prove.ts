@@ -2,7 +2,8 @@ import { type Bundle, checkInclusion } from "../protocol/bundle.js";
 import { parseCheckpoint } from "../protocol/checkpoint.js";
 import { type Entry, lineWith } from "../protocol/entry.js";
 import { CocError } from "../protocol/errors.js";
-import { isCount } from "../protocol/json.js";
+import { isCount, isObject } from "../protocol/json.js";
+import { SECOND } from "../protocol/time.js";
 import type { ChainContext } from "./context.js";
 import { orMissing } from "./http.js";
 import type { RegistryClient } from "./registry-client.js";
@@ -10,6 +11,8 @@ import type { RegistryClient } from "./registry-client.js";
 export interface ProveOptions {
   /** Show each entry's type, time and hashes, but not its data. */
   hideData?: boolean;
+  /** How long to wait for the entries to be anchored, in milliseconds. If they are not by then, it throws. */
+  waitForAnchor?: number;
 }
 
 /** The paths come from the registry and the lines from the local chain, so withheld data can be disclosed. */
@@ -28,7 +31,7 @@ export async function prove(
   });
   const registry = await context.registry(index);
   // The last entry decides the tree, since a tree that covers it covers the others.
-  const last = await proofOf(registry, entries.at(-1) as Entry);
+  const last = await anchoredProof(context, registry, entries.at(-1) as Entry, options.waitForAnchor ?? 0);
   const { size } = parseCheckpoint(last.checkpoint);
   const bundle: Bundle = { ...last, entries: [] };
   for (const entry of entries) {
@@ -47,3 +50,41 @@ async function proofOf(registry: RegistryClient, { sequence, entry_hash }: Entry
     sequence,
   });
 }
+
+async function anchoredProof(
+  context: ChainContext,
+  registry: RegistryClient,
+  entry: Entry,
+  patience: number,
+): Promise<Bundle> {
+  const deadline = Date.now() + patience;
+  let bundle = await proofOf(registry, entry);
+  if (patience === 0 || isTimed(bundle)) return bundle;
+  const { anchoring } = await registry.health();
+  const tiers = isObject(anchoring) ? anchoring : {};
+  const isOn = (tier: string): boolean => isObject(tiers[tier]) && tiers[tier].enabled === true;
+  if (!isOn("batch"))
+    throw new CocError(
+      "not_found",
+      "This registry anchors nothing, so there is nothing to wait for. Prove without waiting.",
+    );
+  context.options.onNotice?.("Waiting for the registry's next batch to be anchored.");
+  // Bitcoin takes hours, so where there is no authority a calendar's promise is all that can be waited for.
+  for (
+    let wait = SECOND / 4;
+    !(isOn("rfc3161") ? isTimed(bundle) : bundle.anchors.length > 0);
+    wait = Math.min(wait * 1.2, 10 * SECOND)
+  ) {
+    if (Date.now() > deadline)
+      throw new CocError(
+        "unavailable",
+        `No anchor came in time. See ${registry.url}/health, or prove without waiting.`,
+      );
+    await new Promise((resolve) => setTimeout(resolve, wait));
+    bundle = await proofOf(registry, entry);
+  }
+  return bundle;
+}
+
+const isTimed = ({ anchors }: Bundle): boolean =>
+  anchors.some((anchor) => anchor.type === "rfc3161" || "block_header" in anchor);

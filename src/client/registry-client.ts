@@ -25,6 +25,8 @@ export interface Summary {
   proven_since: string | null;
   inherited_since: string | null;
   anchor_count: number;
+  /** Its age rests on a development authority. */
+  development: boolean;
 }
 
 export interface AgentSettings {

@@ -1,6 +1,9 @@
+import type { Trust } from "../anchors/anchor.js";
+import { type BundleReport, verifyBundle } from "../anchors/verify-bundle.js";
 import { equalBytes } from "../protocol/bytes.js";
 import type { Step } from "../protocol/chain-state.js";
 import { homeOf, parseUrl } from "../protocol/did.js";
+import type { Entry } from "../protocol/entry.js";
 import { CocError, quote } from "../protocol/errors.js";
 import { isCount } from "../protocol/json.js";
 import { entryLeaf, TreeEdge } from "../protocol/merkle.js";
@@ -14,6 +17,8 @@ import { keysOf, resolveDid } from "./resolve.js";
 export interface RemoteOptions extends VerifyOptions, HttpOptions {
   /** A read token, for a chain that is not public. */
   token?: string;
+  /** Whose timestamps to believe, besides the built-in authorities. */
+  trust?: Trust;
 }
 
 /** The body of a download. A registry says how long the chain is, so one that ends early is an error, not a verdict. */
@@ -58,13 +63,16 @@ export async function verifyDid(
   const source =
     options.source ?? whole(await registry.download({ to: checkpoint.size - 1 }, options.token), checkpoint.size);
   const tree = new TreeEdge();
+  let first: Step | undefined;
   let last: Step | undefined;
   const report = await verifyObserved(source, options, (step) => {
     if (tree.size < checkpoint.size) tree.append(entryLeaf(step.entry.entry_hash));
+    first ??= step;
     last = step;
   });
   if (report.valid) await confirmByCheckpoint(report, registry, checkpoint, tree, last?.signer ?? null);
   if (report.valid) await checkDuplicity(report, registry);
+  if (report.valid && first) await proveAge(report, registry, first.entry.entry_hash, options.trust);
   return report;
 }
 
@@ -105,4 +113,33 @@ async function checkDuplicity(report: ChainReport, registry: RegistryClient): Pr
     const why = `The agent's key signed two different entries for one place (evidence ${quote(String(id))}). Its owner must run "coc resolve".`;
     return failReport(report, new CocError("duplicity", why, { sequence }));
   }
+}
+
+/** The age is that of the first entry's anchors as checked here, never the registry's word. */
+async function proveAge(
+  report: ChainReport,
+  registry: RegistryClient,
+  genesisHash: string,
+  trust: Trust = {},
+): Promise<void> {
+  const proof = await verifyEntryAt(registry, { sequence: 0, entry_hash: genesisHash }, trust);
+  report.anchors = proof.anchors;
+  report.proven_time = proof.proven_time;
+  report.errors.push(...proof.errors);
+  report.valid = proof.valid;
+}
+
+/** Fetches and checks the registry's proof of an entry that the caller knows. */
+export async function verifyEntryAt(
+  registry: RegistryClient,
+  { sequence, entry_hash }: Pick<Entry, "sequence" | "entry_hash">,
+  trust: Trust,
+): Promise<BundleReport> {
+  const bundle = await registry.proof(sequence, { entry_hash });
+  // The path must hold for the caller's entry, whichever one the registry chose to name.
+  const entries = [{ sequence, entry_hash, path: bundle.entries[0]?.path }];
+  return verifyBundle(
+    { ...bundle, did: registry.did, entries },
+    { ...trust, registryKeys: await registry.registryKeys() },
+  );
 }

@@ -1,25 +1,5 @@
 import type { ChainStatus, Visibility } from "../protocol/hosting.js";
 
-export interface Head {
-  name: string;
-  status: ChainStatus;
-  visibility: Visibility;
-  inception: string;
-  length: number;
-  headHash: string;
-  root: string;
-}
-
-export async function saveHead(db: D1Database, head: Head): Promise<void> {
-  await db
-    .prepare(
-      `INSERT INTO agents (name, status, visibility, inception, length, head_hash, root) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-       ON CONFLICT (name) DO UPDATE SET status = ?2, visibility = ?3, inception = ?4, length = ?5, head_hash = ?6, root = ?7`,
-    )
-    .bind(head.name, head.status, head.visibility, head.inception, head.length, head.headHash, head.root)
-    .run();
-}
-
 export interface Listing {
   name: string;
   status: ChainStatus;
@@ -27,6 +7,8 @@ export interface Listing {
   inception: string;
   length: number;
   head_hash: string;
+  proven_since: number | null;
+  development: number;
 }
 
 export interface Page<T> {
@@ -47,14 +29,10 @@ export async function listAgents(
 ): Promise<Page<Listing>> {
   const { results } = await db
     .prepare(
-      `SELECT name, status, visibility, inception, length, head_hash FROM agents
+      `SELECT name, status, visibility, inception, length, head_hash, proven_since, development FROM agents
        WHERE name >= max(?1, ?2) AND name != ?1 AND name < ?2 || '~' ORDER BY name LIMIT ?3`,
     )
     .bind(query.after, query.prefix, query.limit + 1)
     .all<Listing>();
   return pageOf(results, query.limit, (row) => row.name);
-}
-
-export async function pingDirectory(db: D1Database): Promise<void> {
-  await db.prepare("SELECT 1 FROM agents LIMIT 1").all();
 }

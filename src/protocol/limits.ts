@@ -21,3 +21,6 @@ export function describeSize(bytes: number): string {
   if (bytes % MIB === 0) return `${bytes / MIB} MiB`;
   return bytes % KIB === 0 ? `${bytes / KIB} KiB` : `${bytes} bytes`;
 }
+
+/** A token or an .ots file is a few kilobytes. */
+export const MAX_ANCHOR_FILE_BYTES = MIB;

@@ -11,6 +11,23 @@ export interface Finding {
   count?: number;
 }
 
+/**
+ * `verified`: every check passed, up to something that the reader trusts. `unconfirmed`: sound, but it rests on a root
+ * that is not pinned or a header that no source confirmed. `pending`: a calendar's promise. `invalid`: anything else.
+ */
+export type AnchorStatus = "verified" | "unconfirmed" | "pending" | "invalid";
+
+export interface AnchorResult {
+  type: string;
+  status: AnchorStatus;
+  /** ISO 8601. It is proven only if the status is `verified`, and null if the anchor names no time or is invalid. */
+  time: string | null;
+  /** On whose word it stands, or why it does not: a sentence for people. */
+  detail: string;
+  /** It comes from a development service, and proves nothing to anyone else. */
+  development: boolean;
+}
+
 /** `entries`, `head_hash` and all counts describe the part before the first error. */
 export interface ChainReport {
   valid: boolean;
@@ -27,6 +44,8 @@ export interface ChainReport {
   event_counts: Record<string, number>;
   /** The earliest verified anchor, in ISO 8601. */
   proven_time: string | null;
+  /** The anchors that were checked for it. */
+  anchors: AnchorResult[];
   /** What the chain says of itself. None of it is proven. */
   claimed: { agent_id: string | null; first_time: string | null; last_time: string | null };
 }

@@ -88,6 +88,7 @@ export function reportOf(state: ChainState, history: History, warnings: Finding[
     sessions: history.sessions,
     event_counts: history.eventCounts,
     proven_time: null,
+    anchors: [],
     claimed: {
       agent_id: state.authority.agentId || null,
       first_time: time(history.firstTime),

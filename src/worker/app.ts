@@ -5,6 +5,7 @@ import { problemResponse } from "./problem.js";
 import { drain } from "./request.js";
 import { preflight } from "./respond.js";
 import { mount } from "./route.js";
+import { anchors } from "./routes/anchors.js";
 import { append } from "./routes/append.js";
 import { directory } from "./routes/directory.js";
 import { download } from "./routes/download.js";
@@ -25,6 +26,7 @@ const ROUTES = [
   checkpoint,
   proof,
   consistency,
+  anchors,
   duplicity,
   getSettings,
   putSettings,

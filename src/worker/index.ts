@@ -1,7 +1,12 @@
 import { app } from "./app.js";
 import type { Env } from "./context.js";
+import { runScheduled } from "./scheduled.js";
 
 // workerd refuses to start if this module exports anything but handlers and Durable Object classes.
 export { AgentChain } from "../../durable-objects/agent-chain.js";
 
-export default { fetch: app.fetch } satisfies ExportedHandler<Env>;
+export default {
+  fetch: app.fetch,
+  // The real clock, not the trigger's: whoever can fire a trigger can name its time.
+  scheduled: (_, env) => runScheduled(env, Date.now()),
+} satisfies ExportedHandler<Env>;

@@ -77,6 +77,8 @@ const head = {
   length: count,
   head_hash: hash,
   inception: time.describe("Claimed"),
+  proven_since: time.nullable().describe("The earliest verified anchor"),
+  development: z.boolean().describe("Its age rests on a development authority"),
 };
 
 export const Listing = z.object({ name: z.string(), ...head }).openapi("Listing");
@@ -85,7 +87,6 @@ export const Summary = z
   .object({
     ...head,
     genesis_hash: hash,
-    proven_since: time.nullable(),
     inherited_since: time.nullable(),
     anchor_count: count,
   })
@@ -118,3 +119,15 @@ const tokenId = z.string().min(1).max(MAX_TOKEN_ID_LENGTH);
 export const ChainSettings = z
   .strictObject({ visibility, revoked_tokens: z.array(tokenId).max(MAX_REVOKED_TOKENS) })
   .openapi("Settings");
+
+export const AnchoredHead = z
+  .object({
+    size: count,
+    batch_root: hash,
+    proven_time: time.nullable(),
+    development: z.boolean(),
+    anchors: z.array(
+      z.object({ type: z.string(), status: z.enum(["verified", "unconfirmed", "pending"]), time: time.nullable() }),
+    ),
+  })
+  .openapi("AnchoredHead");

@@ -1,8 +1,11 @@
+import { certificatesIn } from "../anchors/rfc3161/pem.js";
+import { isUpgradePattern } from "../client/calendar.js";
 import { isLocalhost, parseDidWeb, parseUrl, registryDid } from "../protocol/did.js";
 import { CocError, quote } from "../protocol/errors.js";
 import { isTypeName } from "../protocol/events.js";
 import { SecretKey, vetKey } from "../protocol/keys.js";
 import { MIB } from "../protocol/limits.js";
+import { SECOND } from "../protocol/time.js";
 
 export const SETTING_NAMES = [
   "PUBLIC_URL",
@@ -10,6 +13,13 @@ export const SETTING_NAMES = [
   "RETIRED_REGISTRY_KEYS",
   "REGISTRATION",
   "REGISTRATION_TOKEN",
+  "TSA_URLS",
+  "TSA_ROOTS",
+  "OTS_CALENDARS",
+  "OTS_UPGRADE_URLS",
+  "ESPLORA_URL",
+  "ANCHOR_INTERVAL_SECONDS",
+  "OTS_UPGRADE_AFTER_SECONDS",
   "APPENDS_PER_MINUTE",
   "BYTES_PER_DAY",
   "EXTRA_EVENT_TYPES",
@@ -30,6 +40,18 @@ export interface Settings {
   registrationToken: string | undefined;
   quotas: { appendsPerMinute: number; bytesPerDay: number };
   extraTypes: string[];
+  anchoring: AnchorSettings;
+}
+
+/** An empty list turns its tier off. Times are in milliseconds. */
+interface AnchorSettings {
+  tsaUrls: string[];
+  tsaRoots: string[];
+  calendars: string[];
+  upgradeUrls: string[];
+  esploraUrl: string | undefined;
+  interval: number;
+  upgradeAfter: number;
 }
 
 /** Reads every setting, and names the first that is missing or wrong. */
@@ -56,6 +78,31 @@ export async function readSettings(variables: Variables): Promise<Settings> {
       bytesPerDay: read.count("BYTES_PER_DAY", 1_024 * MIB, 1),
     },
     extraTypes: read.list("EXTRA_EVENT_TYPES", "names of letters, digits and underscores", isTypeName),
+    anchoring: anchorSettings(read),
+  };
+}
+
+function anchorSettings(read: SettingReader): AnchorSettings {
+  const urls = (name: SettingName): string[] =>
+    read.list(name, "http or https addresses", (item) => parseUrl(item) !== undefined);
+  const roots = read.text("TSA_ROOTS");
+  try {
+    if (roots !== "") certificatesIn(roots);
+  } catch {
+    throw badSetting("TSA_ROOTS", "must hold certificates in PEM: their text, not a file's path.");
+  }
+  return {
+    tsaUrls: urls("TSA_URLS"),
+    tsaRoots: roots === "" ? [] : [roots],
+    calendars: urls("OTS_CALENDARS"),
+    upgradeUrls: read.list(
+      "OTS_UPGRADE_URLS",
+      "addresses with no path, in which * may stand for one label",
+      isUpgradePattern,
+    ),
+    esploraUrl: urls("ESPLORA_URL")[0],
+    interval: read.count("ANCHOR_INTERVAL_SECONDS", 300, 0) * SECOND,
+    upgradeAfter: read.count("OTS_UPGRADE_AFTER_SECONDS", 3_600, 0) * SECOND,
   };
 }
 

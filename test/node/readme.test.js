@@ -8,7 +8,7 @@ const readme = readFileSync(join(ROOT, "README.md"), "utf8");
 const blocks = (language) =>
   [...readme.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs"))].map((match) => match[1]);
 
-test("the README's commands take a newcomer from npm start to a verified proof", async () => {
+test("the README's commands take a newcomer from npm start to a proof that outlives the registry", async () => {
   const folder = scratch();
   const parts = ["package.json", "package-lock.json", "bin", "dist", "durable-objects", "migrations", "scripts", "src"];
   for (const part of parts) cpSync(join(ROOT, part), join(folder, part), { recursive: true, preserveTimestamps: true });
@@ -16,7 +16,7 @@ test("the README's commands take a newcomer from npm start to a verified proof",
   // Offline, and with a cache of its own, npx can run nothing but this package.
   const env = { COC_HOME: join(folder, "home"), npm_config_cache: join(folder, "cache"), npm_config_offline: "true" };
   const options = { cwd: folder, env };
-  const [serve, walk] = blocks("sh");
+  const [serve, walk, offline] = blocks("sh");
   const port = await freePort();
 
   const server = start("sh", ["-c", `${serve.trim()} -- --port ${port}`], { ...options, detached: true });
@@ -32,8 +32,12 @@ test("the README's commands take a newcomer from npm start to a verified proof",
   const curl = `curl() { node -e 'fetch(process.argv[1]).then((r) => r.text()).then(console.log)' "$1"; }`;
   const output = await succeed("sh", ["-ec", `${curl}\n${walk.replaceAll("8787", port)}`], options);
   expect(output).toContain(`"id":"did:web:localhost%3A${port}:agents:alex"`);
-  expect(output).toMatch(/VALID: 1 entry.*registry key you gave.*High tide is at 06:12/s);
 
   const program = `${blocks("js")[0]}\nconsole.log(bundle.entries[0].sequence);`;
   expect(await succeed(process.execPath, ["--input-type=module", "-e", program], options)).toBe("1\n");
+
+  await stop();
+  expect(await succeed("sh", ["-ec", offline], options)).toMatch(
+    /VALID: 1 entry.*existed by +20.*DEVELOPMENT.*High tide is at 06:12/s,
+  );
 });

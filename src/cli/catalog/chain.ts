@@ -30,7 +30,7 @@ export const CHAIN_COMMANDS: Definition[] = [
     usage: "sync",
     summary: "Send new entries to the registry, or fetch them from it",
     examples: ["coc sync"],
-    flags: [FILE],
+    flags: [["--no-anchor-notes", "do not record new anchors as EXTERNAL_ANCHOR entries"], FILE],
     load: async () => (await import("../commands/sync.js")).sync,
   },
   {

@@ -1,4 +1,15 @@
-import { type Definition, FILE, repeated } from "../define.js";
+import { type Definition, FILE, type Flag, repeated } from "../define.js";
+
+export const TSA_ROOT: Flag = [
+  "--tsa-root <pem>",
+  "trust this timestamp authority's root, besides the built-in ones",
+  repeated,
+];
+export const ESPLORA: Flag = ["--esplora <url>", "check Bitcoin blocks against this Esplora server"];
+export const REGISTRY_KEY: Flag = [
+  "--registry-key <key>",
+  "the registry's key: multibase, hex, a PEM file, or a DID to resolve",
+];
 
 export const CHECK_COMMANDS: Definition[] = [
   {
@@ -10,6 +21,8 @@ export const CHECK_COMMANDS: Definition[] = [
       ["--token <token>", "a read token, for a chain that is not public (or $COC_TOKEN)"],
       ["--allow-type <type>", "accept this event type too", repeated],
       ["--quick", "check every hash, but only the rotations' signatures and the last"],
+      TSA_ROOT,
+      ESPLORA,
       FILE,
     ],
     load: async () => (await import("../commands/verify.js")).verify,
@@ -18,14 +31,26 @@ export const CHECK_COMMANDS: Definition[] = [
     usage: "prove <sequence...>",
     summary: "Make a bundle that proves some entries to anyone, offline",
     examples: ["coc prove 1 4 --out proof.json"],
-    flags: [["--hide-data", "show the entries without their data"], ["--out <path>", "write the bundle there"], FILE],
+    flags: [
+      ["--wait", "wait for an anchor, up to ten minutes"],
+      ["--hide-data", "show the entries without their data"],
+      ["--out <path>", "write the bundle there"],
+      FILE,
+    ],
     load: async () => (await import("../commands/prove.js")).prove,
   },
   {
     usage: "verify-proof <file>",
     summary: "Check a bundle, or evidence of duplicity. Never online unless asked",
     examples: ["coc verify-proof proof.json --registry-key did:web:example.com"],
-    flags: [["--registry-key <key>", "the registry's key: multibase, hex, a PEM file, or a DID to resolve"]],
+    flags: [REGISTRY_KEY, TSA_ROOT, ESPLORA],
     load: async () => (await import("../commands/verify-proof.js")).verifyProof,
+  },
+  {
+    usage: "verify-anchor <file>",
+    summary: "Check one timestamp: an .ots, .tsr or .tst file",
+    examples: ["coc verify-anchor alex-7.ots --digest ENTRY_HASH --esplora https://blockstream.info/api"],
+    flags: [["--digest <hex>", "the hash that was timestamped"], TSA_ROOT, ESPLORA],
+    load: async () => (await import("../commands/verify-anchor.js")).verifyAnchor,
   },
 ];

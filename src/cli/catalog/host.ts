@@ -1,4 +1,4 @@
-import { type Definition, repeated, wholeNumber } from "../define.js";
+import { type Definition, positiveNumber, repeated, wholeNumber } from "../define.js";
 
 export const HOST_COMMANDS: Definition[] = [
   {
@@ -8,6 +8,8 @@ export const HOST_COMMANDS: Definition[] = [
     flags: [
       ["--port <port>", "the port on loopback; 0 picks one (default: 8787)", wholeNumber],
       ["--data <dir>", "where chains and keys are kept (default: .coc-registry)"],
+      ["--tick <seconds>", "time between scheduled runs (default: 1)", positiveNumber],
+      ["--public-anchors", "use the real authorities and calendars, over the network"],
       ["--var <NAME=VALUE>", "a setting", repeated],
       ["--tls-cert <path>", "serve https with this PEM certificate"],
       ["--tls-key <path>", "and this PEM key"],

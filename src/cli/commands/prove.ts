@@ -1,8 +1,12 @@
 import { CocError, quote } from "../../protocol/errors.js";
+import { MINUTE } from "../../protocol/time.js";
 import { chainOf } from "../chain-flags.js";
 import type { FileFlags } from "../define.js";
 import { deliver } from "../out-file.js";
 import { COC, entries, type Result, shellWord } from "../output.js";
+
+/** Twice the interval at which a registry cuts batches by default. */
+const MAX_WAIT = 10 * MINUTE;
 
 export function sequencesFrom(words: readonly string[]): number[] {
   const wrong = words.find((word) => !/^\d{1,15}$/.test(word));
@@ -10,10 +14,17 @@ export function sequencesFrom(words: readonly string[]): number[] {
   throw new CocError("usage", `${quote(wrong)} is not a sequence. Give whole numbers, as "coc tail" shows them.`);
 }
 
-export async function prove(words: string[], flags: FileFlags & { hideData?: boolean; out?: string }): Promise<Result> {
-  const bundle = await chainOf(flags).prove(sequencesFrom(words), flags);
+export async function prove(
+  words: string[],
+  flags: FileFlags & { hideData?: boolean; wait?: boolean; out?: string },
+): Promise<Result> {
+  const bundle = await chainOf(flags).prove(sequencesFrom(words), {
+    hideData: flags.hideData,
+    waitForAnchor: flags.wait ? MAX_WAIT : 0,
+  });
   return deliver(bundle, flags.out, [
     `Wrote a proof of ${entries(bundle.entries.length)} to ${flags.out}, ${flags.hideData ? "without" : "with"} the data.`,
+    bundle.anchors.length === 0 && "It has no anchor yet, so it proves no time. Add --wait to wait for one.",
     `Next: ${COC} verify-proof ${shellWord(flags.out ?? "")}`,
   ]);
 }

@@ -3,29 +3,35 @@ import { createSecureContext } from "node:tls";
 import { readTextFile } from "../../node/read-file.js";
 import { type ServeOptions, serve as start } from "../../node/server/serve.js";
 import { CocError, messageOf, quote } from "../../protocol/errors.js";
+import { DAY, SECOND } from "../../protocol/time.js";
 import { SETTING_NAMES, type Variables } from "../../worker/settings.js";
 import type { CommonFlags } from "../define.js";
-import { COC, notice, print, row } from "../output.js";
+import { COC, notice, print, row, shellWord } from "../output.js";
 
 interface ServeFlags extends CommonFlags {
   port?: number;
   data?: string;
+  tick?: number;
+  publicAnchors?: boolean;
   var?: string[];
   tlsCert?: string;
   tlsKey?: string;
 }
 
 export async function serve(flags: ServeFlags): Promise<undefined> {
-  const { port = 8787, data = ".coc-registry" } = flags;
+  const { port = 8787, data = ".coc-registry", tick = 1, publicAnchors } = flags;
+  if (tick > DAY / SECOND) throw new CocError("usage", "--tick must be at most 86400 seconds.");
   if (port > 65_535) throw new CocError("usage", "--port must be from 0 to 65535.");
   const registry = await start({
     port,
     data,
+    tick: tick * SECOND,
+    publicAnchors,
     variables: variablesFrom(flags.var ?? []),
     tls: await tlsFrom(flags),
     onNotice: notice,
   });
-  const { url, settings } = registry;
+  const { url, settings, tsaRoot } = registry;
   const stopped = untilSignal();
 
   const lines = [
@@ -33,10 +39,20 @@ export async function serve(flags: ServeFlags): Promise<undefined> {
     row("DID", settings.did),
     row("key", settings.key.publicKey),
     row("data", resolve(data)),
+    tsaRoot && row("anchors", `by a development authority. To trust it: --tsa-root ${shellWord(tsaRoot)}`),
     `Next, in another terminal: ${COC} init --agent alex --registry ${url}`,
   ];
   print(
-    { json: { url, did: settings.did, registry_key: settings.key.publicKey, data: resolve(data) }, lines },
+    {
+      json: {
+        url,
+        did: settings.did,
+        registry_key: settings.key.publicKey,
+        data: resolve(data),
+        tsa_root: tsaRoot ?? null,
+      },
+      lines,
+    },
     flags.json === true,
   );
   const died = await Promise.race([stopped.then(() => false), registry.died.then(() => true)]);

@@ -2,8 +2,8 @@ import { chainOf } from "../chain-flags.js";
 import type { FileFlags } from "../define.js";
 import { entries, number, type Result } from "../output.js";
 
-export async function sync(flags: FileFlags): Promise<Result> {
-  const result = await chainOf(flags).sync();
+export async function sync(flags: FileFlags & { anchorNotes: boolean }): Promise<Result> {
+  const result = await chainOf(flags).sync({ noteAnchors: flags.anchorNotes });
   const moved = [
     result.pushed > 0 && `sent ${number(result.pushed)}`,
     result.pulled > 0 && `fetched ${number(result.pulled)}`,

@@ -1,23 +1,18 @@
-import { type Trust, verifyBundle } from "../../anchors/verify-bundle.js";
+import type { Trust } from "../../anchors/anchor.js";
+import { verifyBundle } from "../../anchors/verify-bundle.js";
 import { readJsonFile } from "../../node/read-file.js";
 import type { Bundle } from "../../protocol/bundle.js";
 import { parseCheckpoint } from "../../protocol/checkpoint.js";
 import { type Evidence, verifyEvidence } from "../../protocol/duplicity.js";
 import { parseEntry } from "../../protocol/entry.js";
 import { isObject } from "../../protocol/json.js";
-import type { CommonFlags } from "../define.js";
+import { anchorRow, DEVELOPMENT, whyUnproven } from "../anchor-text.js";
 import { entries, type Result, row } from "../output.js";
 import { findingText } from "../report-text.js";
-import { keysFrom } from "../trust-flags.js";
+import { type TrustFlags, trustFrom } from "../trust-flags.js";
 
-interface ProofFlags extends CommonFlags {
-  registryKey?: string;
-}
-
-export async function verifyProof(file: string, flags: ProofFlags): Promise<Result> {
-  const trust: Trust = {
-    registryKeys: flags.registryKey === undefined ? undefined : await keysFrom(flags.registryKey),
-  };
+export async function verifyProof(file: string, flags: TrustFlags): Promise<Result> {
+  const trust = await trustFrom(flags);
   const document = await readJsonFile(file, "a proof bundle");
   if (isObject(document) && "rival" in document) return evidenceResult(document as unknown as Evidence, trust);
   const report = await verifyBundle(document, trust);
@@ -33,7 +28,9 @@ export async function verifyProof(file: string, flags: ProofFlags): Promise<Resu
     lines: [
       `VALID: ${entries(bundle.entries.length)} in a chain of ${parseCheckpoint(bundle.checkpoint).size}`,
       agentRow(bundle.did, report.registry),
-      row("time", "not proven: the bundle has no anchor"),
+      row("existed by", report.proven_time ?? whyUnproven(report.anchors)),
+      report.development && row("warning", DEVELOPMENT),
+      ...report.anchors.map(anchorRow),
       ...bundle.entries.map(({ sequence, entry_hash, line }) =>
         row(`entry ${sequence}`, line ? disclosed(line) : `${entry_hash} (not disclosed)`),
       ),

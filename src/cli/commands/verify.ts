@@ -11,9 +11,9 @@ import { fileOf } from "../chain-flags.js";
 import type { FileFlags } from "../define.js";
 import { notice, progress, type Result } from "../output.js";
 import { reportLines } from "../report-text.js";
-import { keysFrom } from "../trust-flags.js";
+import { keysFrom, type TrustFlags, trustFrom } from "../trust-flags.js";
 
-interface VerifyFlags extends FileFlags {
+interface VerifyFlags extends FileFlags, TrustFlags {
   key?: string;
   token?: string;
   allowType?: string[];
@@ -33,6 +33,7 @@ async function reportOn(target: string, flags: VerifyFlags): Promise<ChainReport
     token: flags.token ?? (process.env.COC_TOKEN || undefined),
     allowTypes: flags.allowType,
     quick: flags.quick,
+    trust: await trustFrom(flags),
     onProgress: (done) => progress({ doing: "checking", done }),
     onNotice: notice,
   };

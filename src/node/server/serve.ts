@@ -5,8 +5,11 @@ import { CocError, messageOf } from "../../protocol/errors.js";
 import { readSettings, type Settings, type Variables } from "../../worker/settings.js";
 import { errnoOf } from "../io-error.js";
 import { packageFile } from "../package-file.js";
+import { PUBLIC_ANCHORS, withDevelopmentAnchors } from "./anchor-settings.js";
 import { claimDataFolder, firstPublicUrl, registryKeyIn } from "./data-folder.js";
+import { startDevelopmentAnchors } from "./development-anchors.js";
 import { applyMigrations } from "./migrate.js";
+import { startTicker } from "./ticker.js";
 import { watchWorkerd } from "./workerd-watch.js";
 
 export interface ServeOptions {
@@ -14,6 +17,10 @@ export interface ServeOptions {
   port: number;
   data: string;
   variables: Variables;
+  /** Milliseconds between scheduled runs. */
+  tick: number;
+  /** Use the public authorities and calendars instead of development ones. */
+  publicAnchors?: boolean;
   /** In PEM. */
   tls?: { cert: string; key: string };
   onNotice(message: string): void;
@@ -22,6 +29,8 @@ export interface ServeOptions {
 export interface LocalRegistry {
   url: string;
   settings: Settings;
+  /** The development authority's root, if that authority is in use. */
+  tsaRoot: string | undefined;
   miniflare: Miniflare;
   /** Settles if workerd exits without being asked to. */
   died: Promise<void>;
@@ -40,11 +49,16 @@ export async function serve(options: ServeOptions): Promise<LocalRegistry> {
     for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
   };
   try {
+    const development = options.publicAnchors ? undefined : await startDevelopmentAnchors(data);
+    if (development) cleanups.push(development.stop);
+    const anchoring = development
+      ? withDevelopmentAnchors(options.variables, development)
+      : { ...PUBLIC_ANCHORS, ...options.variables };
     const variables = {
       PUBLIC_URL: url,
       REGISTRY_KEY: (await registryKeyIn(data)).reveal(),
       REGISTRATION: "open",
-      ...options.variables,
+      ...anchoring,
     };
     const settings = await readSettings(variables);
     const first = await firstPublicUrl(data, settings.publicUrl);
@@ -60,7 +74,9 @@ export async function serve(options: ServeOptions): Promise<LocalRegistry> {
       throw new CocError("io_error", `workerd did not start: ${messageOf(error)}`);
     });
     await applyMigrations(miniflare, packageFile("migrations"));
-    return { url, settings, miniflare, died, stop };
+    cleanups.push(startTicker(miniflare, options.tick, options.onNotice));
+    const tsaRoot = options.variables.TSA_URLS === undefined ? development?.rootPath : undefined;
+    return { url, settings, tsaRoot, miniflare, died, stop };
   } catch (error) {
     await stop();
     throw error;
@@ -92,6 +108,7 @@ function miniflareOptions(
     defaultPersistRoot: join(data, "state"),
     // Otherwise Miniflare fetches sample request properties from Cloudflare.
     cf: false,
+    unsafeTriggerHandlers: true,
     log: new Log(LogLevel.ERROR),
     handleRuntimeStdio(stdout: NodeJS.ReadableStream, stderr: NodeJS.ReadableStream) {
       for (const stream of [stdout, stderr]) stream.pipe(process.stderr, { end: false });

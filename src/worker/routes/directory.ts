@@ -1,5 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import { listAgents } from "../../directory/agents.js";
+import { timeOrNull } from "../../directory/anchors.js";
 import { AGENT_NAME, agentDid } from "../../protocol/did.js";
 import { queryOf } from "../request.js";
 import { readAsJson } from "../respond.js";
@@ -25,7 +26,12 @@ export const directory: Route = {
     const { cursor = "", q = "", limit = DEFAULT_PAGE } = queryOf(c, DirectoryQuery);
     const { host } = c.var.settings;
     const page = await listAgents(c.env.DB, { after: cursor, prefix: q.trim().toLowerCase(), limit });
-    const items = page.items.map((row) => ({ did: agentDid({ host, name: row.name }), ...row }));
+    const items = page.items.map((row) => ({
+      did: agentDid({ host, name: row.name }),
+      ...row,
+      proven_since: timeOrNull(row.proven_since),
+      development: row.development === 1,
+    }));
     return readAsJson(c, { items, next: page.next });
   },
 };

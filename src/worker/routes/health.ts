@@ -1,17 +1,18 @@
 import { z } from "@hono/zod-openapi";
-import { pingDirectory } from "../../directory/agents.js";
 import * as limits from "../../protocol/limits.js";
+import { AnchoringHealth, anchoringHealth } from "../anchoring/health.js";
 import { readAsJson } from "../respond.js";
 import { json, type Route } from "../route.js";
 import { count } from "../schemas.js";
 
 const Health = z
   .object({
-    status: z.enum(["ok"]),
+    status: z.enum(["ok", "degraded"]).describe("Degraded if anchoring is overdue, or a chain's past was rewritten"),
     did: z.string(),
     registration: z.enum(["open", "token"]),
     limits: z.record(z.string(), count),
     extra_event_types: z.array(z.string()),
+    anchoring: AnchoringHealth,
   })
   .openapi("Health");
 
@@ -22,9 +23,9 @@ export const health: Route = {
   reply: json(Health),
   async handle(c) {
     const { did, registrationToken, quotas, extraTypes } = c.var.settings;
-    await pingDirectory(c.env.DB);
+    const { sound, report } = await anchoringHealth(c.env.DB, c.var.settings, Date.now());
     return readAsJson(c, {
-      status: "ok",
+      status: sound ? "ok" : "degraded",
       did,
       registration: registrationToken === undefined ? "open" : "token",
       limits: {
@@ -38,6 +39,7 @@ export const health: Route = {
         bytes_per_day: quotas.bytesPerDay,
       },
       extra_event_types: extraTypes,
+      anchoring: report,
     });
   },
 };

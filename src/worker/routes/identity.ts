@@ -1,3 +1,4 @@
+import { ageOf, timeOrNull } from "../../directory/anchors.js";
 import { agentDocument, keysDocument } from "../../protocol/did-document.js";
 import { agentOf } from "../context.js";
 import { readAsJson } from "../respond.js";
@@ -30,9 +31,15 @@ export const summary: Route = {
   summary: "An agent's status, length and age",
   reply: json(Summary),
   async handle(c) {
-    const { did, view } = await agentOf(c);
+    const { did, name, view } = await agentOf(c);
     const { status, visibility, length, headHash, genesisHash, inception } = view;
-    const age = { proven_since: null, inherited_since: null, anchor_count: 0 };
+    const { provenSince, anchorCount, development } = await ageOf(c.env.DB, name, genesisHash);
+    const age = {
+      proven_since: timeOrNull(provenSince),
+      inherited_since: null,
+      anchor_count: anchorCount,
+      development,
+    };
     return readAsJson(c, {
       did,
       status,

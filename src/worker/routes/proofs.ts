@@ -1,17 +1,23 @@
 import { z } from "@hono/zod-openapi";
-import { BUNDLE_FORMAT } from "../../protocol/bundle.js";
+import { entryOts } from "../../anchors/ots/entry-proof.js";
+import { tlogProof } from "../../anchors/tlog-proof.js";
+import type { BundleEntry } from "../../protocol/bundle.js";
+import { toHex } from "../../protocol/bytes.js";
 import { CocError } from "../../protocol/errors.js";
 import { readableRange } from "../access.js";
-import { agentOf, checkpointOf } from "../context.js";
+import { bundleFor } from "../anchored-proof.js";
+import { agentOf } from "../context.js";
 import { checked, queryOf } from "../request.js";
-import { readAsJson } from "../respond.js";
+import { readAsJson, readAsText, represent, versionOf } from "../respond.js";
 import { json, type Route } from "../route.js";
 import { Bundle, digits, hash } from "../schemas.js";
 
+const OTS_TYPE = "application/vnd.opentimestamps.v1";
+
 const ProofQuery = z.object({
   entry_hash: hash.optional().describe("Opens the proof, without the line, on a chain that is not public"),
-  size: digits.optional().describe("The tree size to prove at"),
-  format: z.enum(["json"]).default("json"),
+  size: digits.optional().describe("The tree size. Left out, it is the earliest anchored one, or else the current one"),
+  format: z.enum(["json", "ots", "tlog-proof"]).default("json"),
 });
 
 export const proof: Route = {
@@ -20,7 +26,7 @@ export const proof: Route = {
   summary: "A proof that an entry is in the chain",
   token: "optional",
   query: ProofQuery,
-  reply: json(Bundle),
+  reply: { ...json(Bundle), [OTS_TYPE]: z.string().openapi({ format: "binary" }), "text/plain": z.string() },
   async handle(c) {
     const query = queryOf(c, ProofQuery);
     const sequence = checked(digits, c.req.param("sequence"), "The sequence");
@@ -29,21 +35,24 @@ export const proof: Route = {
     const readable = await readableRange(c, agent);
     const withLine = readable !== undefined && sequence >= readable[0] && sequence <= readable[1];
     if (sequence >= length || (!withLine && query.entry_hash === undefined)) throw noSuchEntry(sequence);
-    const size = query.size ?? length;
-    if (size <= sequence || size > length) {
+    const { size, format } = query;
+    if (size !== undefined && (size <= sequence || size > length)) {
       throw new CocError("invalid_request", `"size" must be from ${sequence + 1} to ${length}, the chain's length.`);
     }
-    const { entry, root } = await agent.chain.proof(sequence, size, withLine);
+    const bundle = await bundleFor(c, agent, { sequence, size, withLine, needsOts: format === "ots" });
+    const entry = bundle.entries[0] as BundleEntry;
     if (query.entry_hash !== undefined && query.entry_hash !== entry.entry_hash) throw noSuchEntry(sequence);
-    const checkpoint = await checkpointOf(c.var.settings, agent, size, root);
-    return readAsJson(c, {
-      format: BUNDLE_FORMAT,
-      did: agent.did,
-      checkpoint,
-      entries: [entry],
-      batch: null,
-      anchors: [],
-    });
+    if (format === "json") return readAsJson(c, bundle);
+    if (format === "tlog-proof") return readAsText(c, tlogProof(entry, bundle.checkpoint));
+    const ots = entryOts(bundle);
+    if (!ots)
+      throw new CocError(
+        "not_found",
+        `No calendar has been sent entry ${sequence} yet. Try again after the next batch.`,
+        { sequence },
+      );
+    const headers = { "Content-Disposition": `attachment; filename="${agent.name}-${sequence}.ots"` };
+    return represent(c, { type: OTS_TYPE, version: versionOf(toHex(ots)), body: () => ots, headers });
   },
 };
 

@@ -1,0 +1,52 @@
+import type { BatchProof } from "../protocol/bundle.js";
+import { concat, fromHex, utf8 } from "../protocol/bytes.js";
+import type { Checkpoint } from "../protocol/checkpoint.js";
+import { HASH_BYTES, inclusionPath, leafHash, TreeEdge, verifyInclusion } from "../protocol/merkle.js";
+
+/** A packed tree of this many heads is 1 MiB, half of what a D1 row holds. */
+export const MAX_BATCH_HEADS = 16_384;
+
+export const batchLeafPrefix = (origin: string, size: number): Uint8Array =>
+  utf8(`coc-anchor/v1\n${origin}\n${size}\n`);
+
+export const batchLeaf = ({ origin, size, root }: Checkpoint): Uint8Array =>
+  leafHash(concat(batchLeafPrefix(origin, size), root));
+
+export function isInBatch(head: Checkpoint, { index, size, path, root }: BatchProof): boolean {
+  return verifyInclusion(batchLeaf(head), index, path.map(fromHex), { size, root: fromHex(root) });
+}
+
+/** A packed tree is the leaf hashes, then the roots of the complete subtrees, level by level: 64 bytes a head. */
+function slotOf(size: number, level: number, index: number): number {
+  let slot = index;
+  for (let below = 0; below < level; below++) slot += size >> below;
+  return slot;
+}
+
+export function packBatch(heads: readonly Checkpoint[]): { root: Uint8Array; nodes: Uint8Array } {
+  const size = heads.length;
+  const nodes = new Uint8Array(slotOf(size, 31, 0) * HASH_BYTES);
+  const edge = new TreeEdge();
+  for (const [index, head] of heads.entries()) {
+    const leaf = batchLeaf(head);
+    for (const [level, hash] of [leaf, ...edge.append(leaf)].entries())
+      nodes.set(hash, slotOf(size, level, index >> level) * HASH_BYTES);
+  }
+  return { root: edge.root(), nodes };
+}
+
+/** A head's path, with one call to `read` for just the slots that it needs. */
+export async function packedPath(
+  index: number,
+  size: number,
+  read: (slots: number[]) => Promise<Uint8Array[]>,
+): Promise<Uint8Array[]> {
+  const slots: number[] = [];
+  const noteSlot = (level: number, at: number): Uint8Array => {
+    slots.push(slotOf(size, level, at));
+    return new Uint8Array(HASH_BYTES);
+  };
+  inclusionPath(noteSlot, index, size);
+  const hashes = await read(slots);
+  return inclusionPath((level, at) => hashes[slots.indexOf(slotOf(size, level, at))] as Uint8Array, index, size);
+}

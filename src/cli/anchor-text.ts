@@ -1,0 +1,20 @@
+import type { AnchorResult } from "../anchors/anchor.js";
+import { row } from "./output.js";
+
+export const DEVELOPMENT = "DEVELOPMENT: this rests on a development authority, and proves nothing to anyone else";
+
+export function anchorRow({ type, status, time, detail, development }: AnchorResult): string {
+  const when = time === null ? "" : status === "verified" ? ` at ${time}` : `, says ${time}`;
+  return row("anchor", `${type}, ${status}${when}${development ? " (development)" : ""}. ${detail}`);
+}
+
+/** What is missing for a time to be proven. */
+export function whyUnproven(anchors: readonly AnchorResult[]): string {
+  const sound = anchors.find(({ status }) => status === "unconfirmed");
+  if (sound?.type === "rfc3161")
+    return "not proven: the authority is not one that you trust. If you do, name its root with --tsa-root";
+  if (sound) return "not proven: the Bitcoin block was checked against no source. Name one with --esplora";
+  if (anchors.length > 0)
+    return "not proven yet: there is only a calendar's promise. Fetch the proof again in some hours";
+  return 'not proven: there is no anchor. Make the proof again later, or with "coc prove --wait"';
+}

@@ -1,0 +1,31 @@
+import { verifyAnchor as check } from "../../anchors/check-anchor.js";
+import { inputChunks } from "../../node/read-file.js";
+import { fromHex } from "../../protocol/bytes.js";
+import { CocError } from "../../protocol/errors.js";
+import { MAX_ANCHOR_FILE_BYTES } from "../../protocol/limits.js";
+import { readBytes } from "../../protocol/text-stream.js";
+import { anchorRow, DEVELOPMENT, whyUnproven } from "../anchor-text.js";
+import { required } from "../chain-flags.js";
+import { type Result, row } from "../output.js";
+import { type TrustFlags, trustFrom } from "../trust-flags.js";
+
+export async function verifyAnchor(file: string, flags: TrustFlags & { digest?: string }): Promise<Result> {
+  const digest = required(flags.digest, "--digest HEX, the hash that was timestamped");
+  if (!/^(?:[0-9a-f]{2}){20,64}$/i.test(digest))
+    throw new CocError("usage", "--digest must be a hash in hex, as sha256sum prints it.");
+  const trust = await trustFrom(flags);
+  const anchor = await check(
+    await readBytes(inputChunks(file), MAX_ANCHOR_FILE_BYTES, file),
+    fromHex(digest),
+    trust,
+    file,
+  );
+  const verdict = {
+    verified: `VERIFIED: the digest existed by ${anchor.time}`,
+    unconfirmed: `UNCONFIRMED, so ${whyUnproven([anchor])}`,
+    pending: `PENDING, so ${whyUnproven([anchor])}`,
+    invalid: "INVALID",
+  }[anchor.status];
+  const warning = anchor.development && anchor.status === "verified" && row("warning", DEVELOPMENT);
+  return { json: anchor, lines: [verdict, warning, anchorRow(anchor)], failed: anchor.status === "invalid" };
+}

@@ -1,0 +1,74 @@
+import { timeOrNull } from "./anchors.js";
+
+export type PipelineStep = "batch" | "rfc3161" | "opentimestamps" | "bitcoin";
+
+export interface StepHealth {
+  last_success: string | null;
+  last_error: string | null;
+  last_error_at: string | null;
+}
+
+/** Notes how a step went in one run. It may have both succeeded and failed, for different batches. */
+export async function noteStep(
+  db: D1Database,
+  step: PipelineStep,
+  outcome: { succeeded: boolean; error?: string },
+  now: number,
+): Promise<void> {
+  const { succeeded, error } = outcome;
+  await db
+    .prepare(
+      `INSERT INTO step_health VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET
+         last_success = coalesce(?2, last_success), last_error = coalesce(?3, last_error), last_error_at = coalesce(?4, last_error_at)`,
+    )
+    .bind(step, succeeded ? now : null, error ?? null, error === undefined ? null : now)
+    .run();
+}
+
+export interface PipelineHealth {
+  /** The head that has waited longest for a batch. */
+  oldestWaiting: { name: string; since: number } | undefined;
+  /** When the oldest batch without a token, or without a calendar's promise, was cut. */
+  oldestUnsent: number | undefined;
+  rewritten: { name: string; since: number }[];
+  step(name: PipelineStep): StepHealth;
+}
+
+const MAX_REWRITTEN_SHOWN = 100;
+
+export async function pipelineHealth(db: D1Database, unsentKinds: readonly string[]): Promise<PipelineHealth> {
+  type Row = {
+    name: string;
+    since: number;
+    last_success: number | null;
+    last_error: string | null;
+    last_error_at: number | null;
+  };
+  const flagged = (column: string, limit: number) =>
+    db.prepare(
+      `SELECT name, ${column} AS since FROM agents WHERE ${column} IS NOT NULL ORDER BY ${column} LIMIT ${limit}`,
+    );
+  const [waiting, rewritten, unsent, steps] = await db.batch<Row>([
+    flagged("waiting_since", 1),
+    flagged("rewritten_since", MAX_REWRITTEN_SHOWN),
+    db
+      .prepare(
+        "SELECT cut_at AS since FROM batches WHERE id = (SELECT min(batch_id) FROM anchor_tasks WHERE kind IN (SELECT value FROM json_each(?)))",
+      )
+      .bind(JSON.stringify(unsentKinds)),
+    db.prepare("SELECT step AS name, last_success, last_error, last_error_at FROM step_health"),
+  ]);
+  return {
+    oldestWaiting: waiting?.results[0],
+    oldestUnsent: unsent?.results[0]?.since,
+    rewritten: rewritten?.results ?? [],
+    step(name) {
+      const row = steps?.results.find((step) => step.name === name);
+      return {
+        last_success: timeOrNull(row?.last_success),
+        last_error: row?.last_error ?? null,
+        last_error_at: timeOrNull(row?.last_error_at),
+      };
+    },
+  };
+}

@@ -1,0 +1,113 @@
+import type { AnchorResult } from "../anchors/anchor.js";
+
+export type TaskKind = "stamp" | "submit" | "upgrade";
+
+export interface Task {
+  batch: number;
+  root: string;
+  cutAt: number;
+  /** In base64. */
+  ots: string | null;
+}
+
+export interface Pace {
+  /** The most tasks that one run takes. */
+  limit: number;
+  /** The wait after the first try, which doubles `doublings` times. */
+  wait: number;
+  doublings: number;
+}
+
+/** Taking a task also sets its next try. So an overlapping run leaves it alone, and a crash only delays it. */
+export async function claimTasks(
+  db: D1Database,
+  kind: TaskKind,
+  now: number,
+  { limit, wait, doublings }: Pace,
+): Promise<Task[]> {
+  const { results } = await db
+    .prepare(
+      `UPDATE anchor_tasks SET due_at = ?2 + ?4 * (1 << min(attempts, ?5)), attempts = attempts + 1
+       WHERE kind = ?1 AND batch_id IN (SELECT batch_id FROM anchor_tasks WHERE kind = ?1 AND due_at <= ?2 ORDER BY due_at LIMIT ?3)
+       RETURNING batch_id AS batch,
+         (SELECT root FROM batches WHERE id = batch_id) AS root,
+         (SELECT cut_at FROM batches WHERE id = batch_id) AS cutAt,
+         (SELECT ots FROM batches WHERE id = batch_id) AS ots`,
+    )
+    .bind(kind, now, limit, wait, doublings)
+    .all<Task>();
+  return results.sort((a, b) => a.batch - b.batch);
+}
+
+// Each statement that stores a result asks that its task still exists, and the same transaction ends the task.
+// So when two runs bring a result, the first is kept and the second changes nothing.
+const OWED = "EXISTS (SELECT 1 FROM anchor_tasks WHERE batch_id = ?1 AND kind = ?2)";
+
+const done = (db: D1Database, batch: number, kind: TaskKind): D1PreparedStatement =>
+  db.prepare("DELETE FROM anchor_tasks WHERE batch_id = ? AND kind = ?").bind(batch, kind);
+
+const provenTime = ({ status, time }: AnchorResult): number | null =>
+  status === "verified" ? Date.parse(time as string) : null;
+
+/** Counts a verified anchor for the batch and for each chain in it. */
+function credit(db: D1Database, batch: number, kind: TaskKind, result: AnchorResult): D1PreparedStatement[] {
+  const time = provenTime(result);
+  if (time === null) return [];
+  const values = [batch, kind, time, Number(result.development)];
+  return [
+    db
+      .prepare(
+        `UPDATE agents SET anchor_count = anchor_count + (SELECT proven_at IS NULL FROM batches WHERE id = ?1),
+           proven_since = min(coalesce(proven_since, ?3), ?3), last_proven = max(coalesce(last_proven, ?3), ?3), development = development | ?4
+         WHERE ${OWED} AND id IN (SELECT value FROM batch_trees, json_each(members) WHERE batch_id = ?1)`,
+      )
+      .bind(...values),
+    db
+      .prepare(
+        `UPDATE batches SET proven_at = min(coalesce(proven_at, ?3), ?3), development = development | ?4 WHERE id = ?1 AND ${OWED}`,
+      )
+      .bind(...values),
+  ];
+}
+
+export async function saveToken(db: D1Database, batch: number, token: string, result: AnchorResult): Promise<void> {
+  await db.batch([
+    ...credit(db, batch, "stamp", result),
+    db
+      .prepare(`UPDATE batches SET token = ?3, token_time = ?4 WHERE id = ?1 AND ${OWED}`)
+      .bind(batch, "stamp", token, provenTime(result)),
+    done(db, batch, "stamp"),
+  ]);
+}
+
+export async function savePromise(db: D1Database, batch: number, ots: string, upgradeAt: number): Promise<void> {
+  await db.batch([
+    db
+      .prepare(`UPDATE batches SET ots = ?3, ots_status = 'pending' WHERE id = ?1 AND ${OWED}`)
+      .bind(batch, "submit", ots),
+    db
+      .prepare(`INSERT INTO anchor_tasks (kind, batch_id, due_at) SELECT 'upgrade', ?1, ?3 WHERE ${OWED}`)
+      .bind(batch, "submit", upgradeAt),
+    done(db, batch, "submit"),
+  ]);
+}
+
+export async function saveUpgrade(
+  db: D1Database,
+  batch: number,
+  ots: string,
+  header: string | null,
+  result: AnchorResult,
+): Promise<void> {
+  await db.batch([
+    ...credit(db, batch, "upgrade", result),
+    db
+      .prepare(`UPDATE batches SET ots = ?3, header = ?4, ots_status = ?5, ots_time = ?6 WHERE id = ?1 AND ${OWED}`)
+      .bind(batch, "upgrade", ots, header, result.status, provenTime(result)),
+    done(db, batch, "upgrade"),
+  ]);
+}
+
+export async function dropTask(db: D1Database, batch: number, kind: TaskKind): Promise<void> {
+  await done(db, batch, kind).run();
+}

@@ -1,0 +1,90 @@
+import { runInDurableObject } from "cloudflare:test";
+import { env } from "cloudflare:workers";
+import { answerRequest, createAuthority } from "../../src/anchors/rfc3161/development.js";
+import { verifyBundle } from "../../src/anchors/verify-bundle.js";
+import { esploraSource } from "../../src/client/esplora.js";
+import { runScheduled } from "../../src/worker/scheduled.js";
+import { get, objectOf, registryKeys } from "./registry.js";
+import { TestCalendar } from "./test-calendar.js";
+
+const CALENDAR = "https://calendar.test";
+const [pinned, stranger] = [await createAuthority(Date.now()), await createAuthority(Date.now())];
+
+export const strangerReply = async (request, now) =>
+  new Response(await answerRequest(stranger, new Uint8Array(await request.arrayBuffer()), now));
+
+/** Runs the object's alarm now, so that a test need not wait for it. */
+export const deliver = (...agents) =>
+  Promise.all(agents.map(({ name }) => runInDurableObject(objectOf(name), (chain) => chain.alarm())));
+
+/** Two authorities, a calendar and an explorer, all in memory, with a clock that the test moves. For workerd. */
+export class AnchorWorld {
+  now = Date.now();
+  calendar = new TestCalendar(CALENDAR);
+  /** The URL of every outbound request. */
+  calls = [];
+  /** By host: answers in that service's place. */
+  faults = {};
+  settings = {
+    TSA_URLS: "https://tsa-1.test/tsr,https://tsa-2.test/tsr",
+    TSA_ROOTS: pinned.rootPem,
+    OTS_CALENDARS: CALENDAR,
+    OTS_UPGRADE_URLS: CALENDAR,
+    ESPLORA_URL: "https://explorer.test",
+  };
+
+  fetch = async (url, init) => {
+    this.calls.push(url);
+    const request = new Request(url, init);
+    const { host } = new URL(url);
+    if (this.faults[host]) return this.faults[host](request, this.now);
+    if (!host.startsWith("tsa-")) return this.calendar.handle(request);
+    return new Response(await answerRequest(pinned, new Uint8Array(await request.arrayBuffer()), this.now));
+  };
+
+  get trust() {
+    return {
+      registryKeys,
+      tsaRoots: [pinned.rootPem],
+      bitcoin: esploraSource("https://explorer.test", { fetch: this.fetch }),
+    };
+  }
+
+  /** Moves the clock by `wait` milliseconds, and runs the scheduled handler. */
+  run(wait = 0, overrides = {}) {
+    this.now = Math.max(this.now, Date.now()) + wait;
+    return runScheduled({ ...env, ...this.settings, ...overrides }, this.now, { fetch: this.fetch, timeout: 2000 });
+  }
+
+  /** The verdict on the registry's proof of an entry, by default the agent's last. */
+  async check(agent, sequence = agent.lines.length - 1) {
+    return verifyBundle((await get(agent, `/proofs/${sequence}?entry_hash=${agent.hash(sequence)}`)).json, this.trust);
+  }
+}
+
+/** A D1 whose every round trip goes through `around(statements' SQL, perform)`. */
+export function watchedDatabase(around, db = env.DB) {
+  const wrap = (sql, statement) => ({
+    sql,
+    statement,
+    bind: (...values) => wrap(sql, statement.bind(...values)),
+    ...Object.fromEntries(
+      ["first", "all", "run", "raw"].map((name) => [name, (...args) => around([sql], () => statement[name](...args))]),
+    ),
+  });
+  return {
+    prepare: (sql) => wrap(sql, db.prepare(sql)),
+    batch: (list) =>
+      around(
+        list.map(({ sql }) => sql),
+        () => db.batch(list.map(({ statement }) => statement)),
+      ),
+  };
+}
+
+export const emptyDirectory = async () => {
+  const { results } = await env.DB.prepare(
+    "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_cf_*' AND name NOT GLOB 'd1_*' AND name NOT GLOB 'sqlite_*'",
+  ).all();
+  await env.DB.batch(results.map(({ name }) => env.DB.prepare(`DELETE FROM ${name}`)));
+};
