@@ -1,6 +1,7 @@
 import type { HeaderSource } from "../anchors/anchor.js";
 import { blockHash, HEADER_BYTES } from "../anchors/bitcoin.js";
 import { fromHex, isHash } from "../protocol/bytes.js";
+import { parseUrl } from "../protocol/did.js";
 import { CocError } from "../protocol/errors.js";
 import { callService, type ServiceOptions, serviceName } from "./service-call.js";
 
@@ -12,7 +13,7 @@ const HEADER_HEX = new RegExp(`^[0-9a-f]{${2 * HEADER_BYTES}}$`);
 
 /** Bitcoin headers on the word of an Esplora API, such as `https://blockstream.info/api`. */
 export function esploraSource(url: string, options: ServiceOptions = {}): HeaderSource {
-  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+  if (!parseUrl(url)) {
     throw new CocError(
       "bad_setting",
       "An Esplora API is named by an http or https URL, such as https://blockstream.info/api.",

@@ -1,10 +1,12 @@
+import { parseUrl } from "../../protocol/did.js";
+
 // A promise's URL is foreign input. It is called only if it is a bare origin that a pattern names, label by label.
 
 const ORIGIN = /^(https?):\/\/((?:(?:\*|[a-z0-9-]+)\.)*[a-z0-9-]+)(?::(\d{1,5}))?\/?$/;
 
 function partsOf(text: string): { scheme: string; labels: string[]; port: string } | undefined {
   const [, scheme, host, port] = ORIGIN.exec(text.toLowerCase()) ?? [];
-  if (!scheme || !host || !URL.canParse(text.replaceAll("*", "x"))) return undefined;
+  if (!scheme || !host || !parseUrl(text.replaceAll("*", "x"))) return undefined;
   return { scheme, labels: host.split("."), port: port ?? (scheme === "https" ? "443" : "80") };
 }
 
