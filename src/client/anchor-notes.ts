@@ -44,7 +44,7 @@ export async function noteAnchors(context: ChainContext, registry: RegistryClien
         anchored_sequence: entry.sequence,
         anchored_time: verified(head)?.time,
         batch_root: head.batch_root,
-        proof_reference: `${registry.url}/agents/${registry.home.name}/proofs/${entry.sequence}?size=${head.size}`,
+        proof_reference: `${registry.url}/agents/${registry.home.name}/proofs/${entry.sequence}?size=${head.size}&entry_hash=${entry.entry_hash}`,
         development: head.development || undefined,
       });
       noted++;

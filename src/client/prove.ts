@@ -68,6 +68,12 @@ async function anchoredProof(
       "not_found",
       "This registry anchors nothing, so there is nothing to wait for. Prove without waiting.",
     );
+  if (Array.isArray(tiers.rewritten) && tiers.rewritten.some((chain) => chain?.name === registry.home.name)) {
+    throw new CocError(
+      "registry_inconsistent",
+      'The registry has lost part of this chain, and anchors none of it meanwhile. Run "coc sync".',
+    );
+  }
   context.options.onNotice?.("Waiting for the registry's next batch to be anchored.");
   // Bitcoin takes hours, so where there is no authority a calendar's promise is all that can be waited for.
   for (
@@ -86,5 +92,5 @@ async function anchoredProof(
   return bundle;
 }
 
-const isTimed = ({ anchors }: Bundle): boolean =>
+export const isTimed = ({ anchors }: Bundle): boolean =>
   anchors.some((anchor) => anchor.type === "rfc3161" || "block_header" in anchor);

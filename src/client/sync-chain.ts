@@ -18,7 +18,8 @@ export async function syncChain(context: ChainContext, options: SyncOptions): Pr
   await settleVisibility(context, registry, index);
   if (!options.noteAnchors) return result;
   try {
-    return (await noteAnchors(context, registry)) > 0 ? await sync.run() : result;
+    const noted = await noteAnchors(context, registry);
+    return noted > 0 ? { ...(await sync.run()), noted } : result;
   } catch (error) {
     // The user's entries are through. A note is not worth failing for, and the next sync takes it up.
     if (hasCode(error, "unavailable", "unreachable", "rate_limited", "missing_key", "held_for_rotation")) return result;

@@ -20,6 +20,8 @@ export interface SyncResult {
   length: number;
   pushed: number;
   pulled: number;
+  /** How many of the entries pushed are new EXTERNAL_ANCHOR notes. */
+  noted?: number;
   /** The registry's receipt, checked against the local tree. */
   checkpoint: string;
   /** The registry had fewer entries than it once signed for. */

@@ -59,7 +59,8 @@ type HeadRow = Record<"size" | "position" | "id" | "heads", number> &
   Record<"token" | "ots" | "header", string | null>;
 
 /**
- * The smallest head of `least` to `most` entries with a verified anchor, or failing that with any anchor.
+ * The smallest head of `least` to `most` entries with a verified anchor; failing that, with a development one;
+ * failing that, with any.
  * With `needsOts`, only heads that were sent to a calendar count.
  */
 export async function anchoredHead(
@@ -67,7 +68,10 @@ export async function anchoredHead(
   { name, genesisHash }: ChainName,
   { least, most, needsOts }: { least: number; most: number; needsOts: boolean },
 ): Promise<AnchoredHead | undefined> {
-  for (const condition of [needsOts ? "ots_time IS NOT NULL" : "proven_at IS NOT NULL", "ots IS NOT NULL"]) {
+  const verified = needsOts
+    ? ["ots_time IS NOT NULL"]
+    : ["proven_at IS NOT NULL AND NOT development", "proven_at IS NOT NULL"];
+  for (const condition of [...verified, "ots IS NOT NULL"]) {
     const row = await db
       .prepare(
         `SELECT head.size, position, batch.id, batch.size AS heads, host, root, token, ots, header FROM ${HEADS_OF_AGENT}

@@ -2,7 +2,7 @@ import { open } from "node:fs/promises";
 import { CocError, expected } from "../protocol/errors.js";
 import { parseJson } from "../protocol/json.js";
 import { KIB, MAX_DOCUMENT_BYTES } from "../protocol/limits.js";
-import { readText } from "../protocol/text-stream.js";
+import { readBytes, readText } from "../protocol/text-stream.js";
 import { ioError } from "./io-error.js";
 
 /** Reads start small, for a search that wants one line, and grow for a pass over the file. */
@@ -43,11 +43,18 @@ export function readTextFile(path: string, limit = MAX_DOCUMENT_BYTES): Promise<
 }
 
 export async function readJsonFile(path: string, what: string): Promise<unknown> {
-  const text = await readTextFile(path);
+  const bytes = await readBytes(inputChunks(path), MAX_DOCUMENT_BYTES, path);
   try {
-    return parseJson(text);
+    return parseJson(await readText(bytes, MAX_DOCUMENT_BYTES, path));
   } catch (error) {
     const { code, message } = expected(error);
-    throw new CocError(code, `${path} is not ${what}, which is one JSON object. ${message}`);
+    const isTimestamp = (bytes[0] === 0 && bytes[1] === 0x4f) || (bytes[0] === 0x30 && bytes[1] === 0x82);
+    const isChain = /^\W*version\W+1\W+sequence/.test(Buffer.from(bytes.subarray(0, 64)).toString("latin1"));
+    const cure = isTimestamp
+      ? 'It is a timestamp: use "coc verify-anchor".'
+      : isChain
+        ? 'It is a chain: use "coc verify".'
+        : message;
+    throw new CocError(code, `${path} is not ${what}, which is one JSON object. ${cure}`);
   }
 }

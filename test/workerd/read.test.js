@@ -74,6 +74,7 @@ describe("identity", () => {
       proven_since: null,
       inherited_since: null,
       anchor_count: 0,
+      development: false,
     });
   });
 
@@ -441,8 +442,8 @@ describe("the directory", () => {
       for (let tries = 0; tries < 8; tries++) await runDurableObjectAlarm(objectOf(agent.name));
       expect(log).toHaveBeenCalledWith(expect.stringContaining(agent.name));
       expect(await runInDurableObject(objectOf(agent.name), (_, { storage }) => storage.getAlarm())).not.toBeNull();
-      expect((await summary(agent)).length).toBe(2);
-      for (const path of ["/agents", "/health"]) {
+      expect(outcome(await get(agent, "/did.json"))).toBe("200");
+      for (const path of ["/agents", "/health", `/agents/${agent.name}`]) {
         const reply = await call("GET", path);
         expect([outcome(reply), reply.headers.has("Retry-After")]).toEqual(["503 unavailable", true]);
       }

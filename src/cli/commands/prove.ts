@@ -1,3 +1,5 @@
+import { isTimed } from "../../client/prove.js";
+import { homeOf, isLocalhost } from "../../protocol/did.js";
 import { CocError, quote } from "../../protocol/errors.js";
 import { MINUTE } from "../../protocol/time.js";
 import { chainOf } from "../chain-flags.js";
@@ -24,7 +26,9 @@ export async function prove(
   });
   return deliver(bundle, flags.out, [
     `Wrote a proof of ${entries(bundle.entries.length)} to ${flags.out}, ${flags.hideData ? "without" : "with"} the data.`,
-    bundle.anchors.length === 0 && "It has no anchor yet, so it proves no time. Add --wait to wait for one.",
+    !isTimed(bundle) && "It has no confirmed anchor yet, so it proves no time. Add --wait to wait for one.",
     `Next: ${COC} verify-proof ${shellWord(flags.out ?? "")}`,
+    isLocalhost(homeOf(bundle.did)?.host ?? "") &&
+      'Add the --tsa-root that "coc serve" printed, to trust its development authority.',
   ]);
 }

@@ -11,6 +11,10 @@ export async function sync(flags: FileFlags & { anchorNotes: boolean }): Promise
   const how = moved.filter(Boolean).join(", ") || "nothing new";
   return {
     json: result,
-    lines: [`In sync (${how}): the registry signed for ${entries(result.length)} of ${result.did}`],
+    lines: [
+      `In sync (${how}): the registry signed for ${entries(result.length)} of ${result.did}`,
+      result.noted !== undefined &&
+        `Noted the latest anchor in the chain, as ${entries(result.noted)} of type EXTERNAL_ANCHOR.`,
+    ],
   };
 }

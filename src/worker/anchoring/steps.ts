@@ -65,7 +65,14 @@ export async function submit({ db, settings, services, now }: Run, { batch, root
 export async function upgrade({ db, settings, services, now }: Run, { batch, ots, cutAt }: Task): Promise<boolean> {
   const { upgradeUrls, esploraUrl } = settings.anchoring;
   const bitcoin = esploraUrl === undefined ? undefined : esploraSource(esploraUrl, services);
-  const upgraded = await upgradeProof(fromBase64(ots ?? "") ?? new Uint8Array(), upgradeUrls, bitcoin, services);
+  // Dropped only after one last try, whatever its outcome.
+  const giveUp = async () => now - cutAt > GIVE_UP_AFTER && dropTask(db, batch, "upgrade");
+  const upgraded = await upgradeProof(fromBase64(ots ?? "") ?? new Uint8Array(), upgradeUrls, bitcoin, services).catch(
+    async (error) => {
+      await giveUp();
+      throw error;
+    },
+  );
   if (upgraded)
     await saveUpgrade(
       db,
@@ -74,6 +81,6 @@ export async function upgrade({ db, settings, services, now }: Run, { batch, ots
       upgraded.header ? toHex(upgraded.header) : null,
       upgraded.result,
     );
-  else if (now - cutAt > GIVE_UP_AFTER) await dropTask(db, batch, "upgrade");
+  else await giveUp();
   return upgraded !== undefined;
 }

@@ -48,7 +48,9 @@ export const proof: Route = {
     if (!ots)
       throw new CocError(
         "not_found",
-        `No calendar has been sent entry ${sequence} yet. Try again after the next batch.`,
+        size === undefined
+          ? `No calendar has been sent entry ${sequence} yet. Try again after the next batch.`
+          : `No calendar was sent the chain at size ${size}. Leave "size" out, or take one from /anchors.`,
         { sequence },
       );
     const headers = { "Content-Disposition": `attachment; filename="${agent.name}-${sequence}.ots"` };
