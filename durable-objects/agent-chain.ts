@@ -1,16 +1,19 @@
 import { DurableObject } from "cloudflare:workers";
-import type { BundleEntry } from "../src/protocol/bundle.js";
+import type { Bundle, BundleEntry } from "../src/protocol/bundle.js";
 import { toHex } from "../src/protocol/bytes.js";
 import { CocError } from "../src/protocol/errors.js";
 import type { Visibility } from "../src/protocol/hosting.js";
 import { KIB } from "../src/protocol/limits.js";
 import { consistencyPath } from "../src/protocol/merkle.js";
 import { type AppendPlan, AppendPlanner, type AppendRequest, parseRequest } from "./append-plan.js";
-import { type ChainRecord, type ChainView, emptyRecord, viewOf } from "./chain-record.js";
+import { type ChainRecord, type ChainView, emptyRecord, type InheritedAge, viewOf } from "./chain-record.js";
 import { ChainStore } from "./chain-store.js";
 import type { EvidencePage } from "./evidence-store.js";
+import type { AnchoredTree } from "./inherited-store.js";
 import { Outbox } from "./outbox.js";
 import { type Outcome, outcomeOf } from "./outcome.js";
+import type { Quotas } from "./quota.js";
+import { type ChainStats, statsOf } from "./stats.js";
 
 /** Many downloads share one isolate's 128 MB. */
 const PAGE_LENGTH = 512 * KIB;
@@ -121,15 +124,49 @@ export class AgentChain extends DurableObject<{ DB: D1Database }> {
   }
 
   /** `key` is the one that signed the owner's token. */
-  changeSettings(key: string, change: Partial<ChainSettings>): Promise<Outcome<ChainSettings>> {
+  changeSettings(key: string, change: Partial<ChainSettings> & { revoke?: string[] }): Promise<Outcome<ChainSettings>> {
     return outcomeOf(() => {
       this.#store.update(this.#ownedBy(key), (record) => {
         record.visibility = change.visibility ?? record.visibility;
-        if (change.revoked_tokens) this.#store.setRevokedTokens(change.revoked_tokens);
+        if (!change.revoked_tokens && !change.revoke) return;
+        this.#store.setRevokedTokens([
+          ...(change.revoked_tokens ?? this.#store.revokedTokens()),
+          ...(change.revoke ?? []),
+        ]);
       });
       this.#outbox.schedule();
       return this.settings();
     });
+  }
+
+  stats(): ChainStats {
+    return statsOf(this.#record(), this.#store.days);
+  }
+
+  addData(key: string, sequence: number, text: string, quotas: Quotas): Promise<Outcome<boolean>> {
+    return outcomeOf(() => this.#store.addData(this.#ownedBy(key), sequence, text, quotas, Date.now()));
+  }
+
+  eraseData(key: string, sequence: number): Promise<Outcome<boolean>> {
+    return outcomeOf(() => this.#store.eraseData(this.#ownedBy(key), sequence));
+  }
+
+  /** `age` is what the Worker verified of the tree's anchors. Returns the earliest age that the chain has brought. */
+  inherit(key: string, tree: AnchoredTree, age: InheritedAge): Promise<Outcome<InheritedAge>> {
+    return outcomeOf(() => {
+      const current = this.#ownedBy(key);
+      this.#store.inherited.check(current, tree);
+      if (current.inherited && Date.parse(current.inherited.since) <= Date.parse(age.since)) return current.inherited;
+      return this.#store.update(current, (record) => {
+        this.#store.inherited.keep(tree);
+        record.inherited = age;
+        return age;
+      });
+    });
+  }
+
+  inheritedBundle(): Bundle | null {
+    return this.#store.inherited.bundle();
   }
 
   override alarm(): Promise<void> {

@@ -3,7 +3,14 @@ import { emptyHistory, type History } from "../src/protocol/history.js";
 import type { ChainStatus, Visibility } from "../src/protocol/hosting.js";
 import { type Lineage, NO_LINEAGE } from "../src/protocol/lineage.js";
 import type { SavedEdge } from "../src/protocol/merkle.js";
+import type { Day } from "./day-store.js";
 import { UNUSED, type Usage } from "./quota.js";
+
+/** The time that a former registry proved. */
+export interface InheritedAge {
+  since: string;
+  development: boolean;
+}
 
 /** All that an append reads and rewrites, in one row whose size does not follow the chain's. */
 export interface ChainRecord {
@@ -20,6 +27,9 @@ export interface ChainRecord {
   controlLength: number;
   lineage: Lineage;
   history: History;
+  /** What the last run of entries on one day adds to that day. */
+  openDay: Day | null;
+  inherited: InheritedAge | null;
   visibility: Visibility;
   openEvidence: number;
   /** Only a rotation to the committed key is taken next. */
@@ -41,6 +51,8 @@ export function emptyRecord(name: string): ChainRecord {
     controlLength: 0,
     lineage: NO_LINEAGE,
     history: emptyHistory(),
+    openDay: null,
+    inherited: null,
     visibility: "private",
     openEvidence: 0,
     held: false,
@@ -56,7 +68,10 @@ export function statusOf(record: ChainRecord): ChainStatus {
 
 /** What the Worker needs to authorise and answer most reads. */
 export interface ChainView
-  extends Pick<ChainRecord, "root" | "genesisHash" | "inception" | "lineage" | "visibility" | "dataRevision"> {
+  extends Pick<
+    ChainRecord,
+    "root" | "genesisHash" | "inception" | "lineage" | "visibility" | "dataRevision" | "inherited"
+  > {
   status: ChainStatus;
   length: number;
   headHash: string;
@@ -65,7 +80,7 @@ export interface ChainView
 }
 
 export function viewOf(record: ChainRecord): ChainView {
-  const { root, genesisHash, inception, lineage, visibility, dataRevision } = record;
+  const { root, genesisHash, inception, lineage, visibility, dataRevision, inherited } = record;
   const { length, headHash, authority } = record.state;
   // The registry takes no keyless first entry.
   const key = authority.key as string;
@@ -82,5 +97,6 @@ export function viewOf(record: ChainRecord): ChainView {
     lineage,
     visibility,
     dataRevision,
+    inherited,
   };
 }

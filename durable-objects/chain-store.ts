@@ -1,20 +1,30 @@
 import { toHex, utf8 } from "../src/protocol/bytes.js";
 import type { Step } from "../src/protocol/chain-state.js";
+import { type Entry, parseEntry } from "../src/protocol/entry.js";
+import { CocError } from "../src/protocol/errors.js";
 import { isControlType } from "../src/protocol/events.js";
 import { recordStep } from "../src/protocol/history.js";
 import { nextLineage } from "../src/protocol/lineage.js";
 import { TreeEdge } from "../src/protocol/merkle.js";
 import type { AppendRequest } from "./append-plan.js";
 import type { ChainRecord } from "./chain-record.js";
+import { lineWithData, lineWithoutData } from "./data-change.js";
+import { DayStore } from "./day-store.js";
 import { EntryStore } from "./entry-store.js";
 import { EvidenceStore } from "./evidence-store.js";
-import { charge } from "./quota.js";
+import { InheritedStore } from "./inherited-store.js";
+import { charge, chargeData, type Quotas, type Usage } from "./quota.js";
 import { storedVersion, upgradeSchema } from "./schema.js";
+
+/** Each id takes a row. Rotating the key ends every token at once. */
+export const MAX_REVOKED_TOKENS = 1_000;
 
 /** One chain's storage. Every write goes through `update`, so the rows and the record change together or not at all. */
 export class ChainStore {
   readonly entries: EntryStore;
   readonly evidence: EvidenceStore;
+  readonly days: DayStore;
+  readonly inherited: InheritedStore;
   /** Never changed in place: an append that has waited knows by its identity whether the chain moved meanwhile. */
   record: ChainRecord | undefined;
   private readonly sql: SqlStorage;
@@ -23,6 +33,8 @@ export class ChainStore {
     this.sql = storage.sql;
     this.entries = new EntryStore(this.sql);
     this.evidence = new EvidenceStore(this.sql, this.entries);
+    this.days = new DayStore(this.sql);
+    this.inherited = new InheritedStore(this.sql, this.entries);
     if (storedVersion(this.sql) === 0) return;
     storage.transactionSync(() => upgradeSchema(this.sql));
     this.record = JSON.parse(this.sql.exec<{ record: string }>("SELECT record FROM chain").one().record);
@@ -54,10 +66,40 @@ export class ChainStore {
       for (const step of steps) {
         this.entries.insert(step, edge);
         if (this.evidence.resolve(step)) record.openEvidence = this.evidence.count("open");
+        const gaps = record.history.unrecordedGaps;
         note(record, step, did);
+        record.openDay = this.days.count(record.openDay, step, record.history.unrecordedGaps - gaps);
       }
       Object.assign(record, { usage, held: false, edge: edge.toJSON(), root: toHex(edge.root()) });
     });
+  }
+
+  /** Returns whether the entry lacked the data. */
+  addData(current: ChainRecord, sequence: number, text: string, quotas: Quotas, now: number): boolean {
+    const entry = parseEntry(this.entries.line(sequence));
+    return this.rewrite(current, entry, lineWithData(entry, text), (growth) =>
+      chargeData(current.usage, quotas, growth, now),
+    );
+  }
+
+  /** Returns whether the entry had data. No quota stands in its way. */
+  eraseData(current: ChainRecord, sequence: number): boolean {
+    const entry = parseEntry(this.entries.line(sequence));
+    const { usage } = current;
+    return this.rewrite(current, entry, lineWithoutData(entry), (growth) => ({
+      ...usage,
+      storedBytes: usage.storedBytes + growth,
+    }));
+  }
+
+  private rewrite(current: ChainRecord, entry: Entry, line: string, usageAfter: (growth: number) => Usage): boolean {
+    if (line === entry.line) return false;
+    this.update(current, (record) => {
+      record.usage = usageAfter(utf8(line).length - utf8(entry.line).length);
+      record.dataRevision++;
+      this.entries.replaceLine(entry.sequence, line);
+    });
+    return true;
   }
 
   revokedTokens(): string[] {
@@ -70,6 +112,12 @@ export class ChainStore {
 
   /** Call inside `update`. Only the difference is written. */
   setRevokedTokens(ids: readonly string[]): void {
+    if (new Set(ids).size > MAX_REVOKED_TOKENS) {
+      throw new CocError(
+        "invalid_request",
+        `At most ${MAX_REVOKED_TOKENS} tokens can be revoked. Run "coc rotate", which ends them all.`,
+      );
+    }
     const list = JSON.stringify(ids);
     this.sql.exec("DELETE FROM revoked_tokens WHERE id NOT IN (SELECT value FROM json_each(?))", list);
     this.sql.exec("INSERT OR IGNORE INTO revoked_tokens SELECT value FROM json_each(?)", list);

@@ -46,6 +46,10 @@ export class EntryStore {
     return this.sql.exec<{ line: string }>("SELECT line FROM entries WHERE sequence = ?", sequence).one().line;
   }
 
+  replaceLine(sequence: number, line: string): void {
+    this.sql.exec("UPDATE entries SET line = ? WHERE sequence = ?", line, sequence);
+  }
+
   /** Lines `from` to `to`, inclusive, until `maxLength` characters are reached. */
   lines(from: number, to: number, maxLength: number): string[] {
     const lines: string[] = [];
@@ -89,6 +93,11 @@ export class EntryStore {
     return (
       this.sql.exec("SELECT 1 FROM controls WHERE new_key = ? AND sequence < ?", print, sequence).toArray().length > 0
     );
+  }
+
+  hadDid(did: string): boolean {
+    const query = "SELECT 1 FROM controls WHERE json_extract(authority, '$.agentId') = ? LIMIT 1";
+    return this.sql.exec(query, did).toArray().length > 0;
   }
 
   /** The entries before `sequence` from which a reader derives the key and the DID there. */

@@ -44,6 +44,13 @@ export function charge(usage: Usage, quotas: Quotas, { bytes, now, isRotation }:
   throw refusal;
 }
 
+/** The usage after data is added to a stored entry, or the refusal. It takes bytes, but is not an append. */
+export function chargeData(usage: Usage, quotas: Quotas, bytes: number, now: number): Usage {
+  const unlimited = { ...quotas, appendsPerMinute: Number.POSITIVE_INFINITY };
+  const next = charge(usage, unlimited, { bytes, now, isRotation: false });
+  return { ...next, appends: next.appends - 1 };
+}
+
 function refusalFor(usage: Usage, quotas: Quotas, now: number): CocError | undefined {
   const limited = (what: string, period: number): CocError => {
     const retry_after = Math.ceil((period - (now % period)) / SECOND);

@@ -28,6 +28,18 @@ const STEPS: readonly string[] = [
   CREATE TABLE confessions (id TEXT PRIMARY KEY) WITHOUT ROWID;
 
   CREATE TABLE revoked_tokens (id TEXT PRIMARY KEY) WITHOUT ROWID;
+
+  -- Activity by claimed UTC day, counted from 1970. The record's openDay is not in here yet.
+  CREATE TABLE days (
+    day INTEGER PRIMARY KEY,
+    entries INTEGER NOT NULL,
+    sessions INTEGER NOT NULL,
+    recoveries INTEGER NOT NULL,
+    gaps INTEGER NOT NULL
+  );
+
+  -- A former registry's bundle, without its entries.
+  CREATE TABLE inherited (id INTEGER PRIMARY KEY CHECK (id = 1), tree TEXT NOT NULL);
   `,
 ];
 

@@ -7,6 +7,9 @@ import { including } from "./ranges.js";
 import type { RegistryClient } from "./registry-client.js";
 import { receiptedSize } from "./standing.js";
 
+export { type Grant, type GrantTerms, grant, revoke } from "./grants.js";
+export { erase, publish } from "./publication.js";
+
 export function checkVisibility(text: string): Visibility {
   const visibility = VISIBILITIES.find((name) => name === text);
   if (visibility) return visibility;

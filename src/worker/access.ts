@@ -41,6 +41,16 @@ export async function readableRange(c: RequestContext, agent: Agent): Promise<[n
   return access && (access.range ?? [0, Infinity]);
 }
 
+/** Counts tell of the whole chain, so a token for a part of it does not open them. */
+export async function requireAggregate(c: RequestContext, agent: Agent): Promise<void> {
+  const access = await accessOf(c, agent);
+  if (agent.view.visibility !== "private") return;
+  if (!access) throw notPublic(agent);
+  if (access.range) {
+    throw new CocError("forbidden", "This token opens a range of entries only. Ask the owner for one without a range.");
+  }
+}
+
 export function notPublic({ view }: Agent): CocError {
   return new CocError(
     "token_required",

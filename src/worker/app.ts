@@ -7,13 +7,17 @@ import { preflight } from "./respond.js";
 import { mount } from "./route.js";
 import { anchors } from "./routes/anchors.js";
 import { append } from "./routes/append.js";
+import { CREDENTIAL_ROUTES } from "./routes/credentials.js";
 import { directory } from "./routes/directory.js";
 import { download } from "./routes/download.js";
+import { eraseData, putData } from "./routes/entry-data.js";
 import { health } from "./routes/health.js";
 import { didDocument, registryDocument, summary } from "./routes/identity.js";
+import { inherit, inherited } from "./routes/inherited.js";
 import { checkpoint, consistency, duplicity } from "./routes/log.js";
 import { getSettings, putSettings } from "./routes/owner.js";
 import { proof } from "./routes/proofs.js";
+import { stats } from "./routes/stats.js";
 
 const ROUTES = [
   registryDocument,
@@ -27,9 +31,15 @@ const ROUTES = [
   proof,
   consistency,
   anchors,
+  inherit,
+  inherited,
+  stats,
+  putData,
+  eraseData,
   duplicity,
   getSettings,
   putSettings,
+  ...CREDENTIAL_ROUTES,
 ];
 
 export const app = new OpenAPIHono<AppEnv>();

@@ -1,10 +1,8 @@
 import { z } from "@hono/zod-openapi";
+import { MAX_REVOKED_TOKENS } from "../../durable-objects/chain-store.js";
 import { BUNDLE_FORMAT } from "../protocol/bundle.js";
 import { VISIBILITIES } from "../protocol/hosting.js";
 import { MAX_TOKEN_ID_LENGTH } from "../protocol/token.js";
-
-/** Each id takes a row. Rotating the key ends every token at once. */
-const MAX_REVOKED_TOKENS = 1_000;
 
 export const hash = z.string().regex(/^[0-9a-f]{64}$/, "it must be 64 hex digits in lower case");
 export const count = z.int().min(0);

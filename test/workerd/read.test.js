@@ -333,7 +333,9 @@ describe("every read", () => {
   it("answers HEAD, any origin and If-None-Match, and is kept by no shared cache", async () => {
     const agent = await register(2);
     const bearer = await token(agent);
-    for (const path of readPaths(agent.name).map((path) => `${path}?from=1&q=nobody`)) {
+    // These answer only for a chain that has been anchored, or has moved here.
+    const paths = readPaths(agent.name).filter((path) => !/\/(credentials\/|anchors\/inherited)/.test(path));
+    for (const path of paths.map((path) => `${path}?from=1&q=nobody`)) {
       const { status, headers } = await call("GET", path, { token: bearer });
       const tag = headers.get("ETag");
       expect([status, headers.get("Access-Control-Allow-Origin")], path).toEqual([200, "*"]);

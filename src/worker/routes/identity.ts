@@ -36,9 +36,9 @@ export const summary: Route = {
     const { provenSince, anchorCount, development } = await ageOf(c.env.DB, name, genesisHash);
     const age = {
       proven_since: timeOrNull(provenSince),
-      inherited_since: null,
+      inherited_since: view.inherited?.since ?? null,
       anchor_count: anchorCount,
-      development,
+      development: development || view.inherited?.development === true,
     };
     return readAsJson(c, {
       did,

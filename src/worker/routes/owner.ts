@@ -9,7 +9,9 @@ import { ChainSettings } from "../schemas.js";
 
 /** Holds the longest list of revoked tokens. */
 const MAX_SETTINGS_BYTES = 256 * KIB;
-const SettingsChange = ChainSettings.partial();
+const SettingsChange = ChainSettings.extend({
+  revoke: ChainSettings.shape.revoked_tokens.describe("Ids to add to revoked_tokens"),
+}).partial();
 
 export const getSettings: Route = {
   method: "get",
@@ -27,7 +29,7 @@ export const getSettings: Route = {
 export const putSettings: Route = {
   ...getSettings,
   method: "put",
-  summary: "Change the chain's settings. Fields left out stay; a list replaces the old one",
+  summary: "Change the chain's settings. Fields left out stay; revoked_tokens replaces the old list",
   body: json(SettingsChange),
   async handle(c) {
     const agent = await agentOf(c);

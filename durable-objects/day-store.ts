@@ -1,0 +1,51 @@
+import type { Step } from "../src/protocol/chain-state.js";
+import { DAY } from "../src/protocol/time.js";
+
+/** What a chain claims to have done on one UTC day, counted from 1970. */
+export type Day = { day: number; entries: number; sessions: number; recoveries: number; gaps: number };
+
+/** Activity by day. The open day rides in the chain's record, so an append writes a row here only if the day changes. */
+export class DayStore {
+  constructor(private readonly sql: SqlStorage) {}
+
+  /** The open day after one more entry. `gaps` is how many unrecorded gaps the entry showed. */
+  count(open: Day | null, { entry, time }: Step, gaps: number): Day {
+    const added: Day = {
+      day: Math.floor(time / DAY),
+      entries: 1,
+      sessions: Number(entry.event_type === "SESSION_START"),
+      recoveries: Number(entry.event_type === "RECOVERY"),
+      gaps,
+    };
+    if (open?.day === added.day) return sum(open, added);
+    if (open) this.close(open);
+    return added;
+  }
+
+  /** The last `limit` active days, oldest first. */
+  latest(open: Day | null, limit: number): { days: Day[]; truncated: boolean } {
+    const rows = this.sql.exec<Day>("SELECT * FROM days ORDER BY day DESC LIMIT ?", limit + 1).toArray();
+    const days = new Map(rows.map((row) => [row.day, row]));
+    if (open) days.set(open.day, sum(open, days.get(open.day)));
+    return { days: [...days.values()].sort((a, b) => a.day - b.day).slice(-limit), truncated: days.size > limit };
+  }
+
+  /** A clock may step back, so a day can be closed more than once. */
+  private close({ day, entries, sessions, recoveries, gaps }: Day): void {
+    const query = `INSERT INTO days VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+      entries = entries + excluded.entries, sessions = sessions + excluded.sessions,
+      recoveries = recoveries + excluded.recoveries, gaps = gaps + excluded.gaps`;
+    this.sql.exec(query, day, entries, sessions, recoveries, gaps);
+  }
+}
+
+function sum(a: Day, b: Day | undefined): Day {
+  if (!b) return a;
+  return {
+    day: a.day,
+    entries: a.entries + b.entries,
+    sessions: a.sessions + b.sessions,
+    recoveries: a.recoveries + b.recoveries,
+    gaps: a.gaps + b.gaps,
+  };
+}

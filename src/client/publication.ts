@@ -1,0 +1,181 @@
+import { type Entry, lineWith, parseEntry } from "../protocol/entry.js";
+import { checkErasable } from "../protocol/erasure.js";
+import { CocError } from "../protocol/errors.js";
+import { readFrames } from "../protocol/frames.js";
+import { lineToSend } from "../protocol/hosting.js";
+import { isCount } from "../protocol/json.js";
+import { describeSize, MAX_FILE_LINE_BYTES, MAX_REGISTRY_LINE_BYTES } from "../protocol/limits.js";
+import { MINUTE } from "../protocol/time.js";
+import type { ChainContext } from "./context.js";
+import { bearer, orMissing } from "./http.js";
+import type { Profile } from "./profile.js";
+import { currentOwnerToken } from "./pull.js";
+import { including, type Ranges, without } from "./ranges.js";
+import type { RegistryClient } from "./registry-client.js";
+
+/** `erased` is the part of `withheld` that the operator took back, which publishing "all" leaves alone. */
+type ErasingProfile = Profile & { erased?: Ranges };
+
+/** A page's data is held in memory, at up to 64 KiB an entry. */
+const PAGE_ENTRIES = 500;
+/** Leaves most of an owner token's life for a request's retries. */
+const TOKEN_RENEWAL = MINUTE / 2;
+
+/** Gives the registry the data of synced entries. Returns how many of them it lacked. */
+export async function publish(context: ChainContext, sequences: readonly number[] | "all"): Promise<number> {
+  const index = await context.index();
+  const hosted = new HostedData(context, await context.registry(index));
+  const length = Math.min(await hosted.length(), index.state.length);
+  if (sequences !== "all") await checkEach(context, sequences, (entry) => checkPublishable(entry, length));
+  else if (length === 0) throw notSynced(0);
+  const { erased = [] }: ErasingProfile = await context.profile(index);
+  const wanted: Ranges =
+    sequences === "all"
+      ? erased.reduce((rest, [from, to]) => without(rest, from, to), [[0, length - 1]] as Ranges)
+      : rangesOf(sequences);
+  let published = 0;
+  for (const [from, to] of wanted.flatMap(pagesOf)) {
+    for (const [sequence, data] of await dataToSend(context, await hosted.lacking(from, to), from, to)) {
+      if (await hosted.change(sequence, "PUT", data)) published++;
+      context.options.onProgress?.({ doing: "sending", done: published });
+    }
+    await context.updateProfile(index, (profile: ErasingProfile) => {
+      // Another process may have erased one of these meanwhile, and that stands.
+      const kept = (profile.erased ?? []).filter(([a, b]) => !erased.some(([c, d]) => c <= a && b <= d));
+      const open = (ranges: Ranges = []) =>
+        kept.reduce((all, [a, b]) => including(all, a, b), without(ranges, from, to));
+      Object.assign(profile, { withheld: open(profile.withheld), erased: open(profile.erased) });
+    });
+  }
+  if (sequences === "all" && erased.length > 0) {
+    context.options.onNotice?.("Data that you erased stays erased. To publish it again, name its entries.");
+  }
+  return published;
+}
+
+/** Takes ordinary entries' data off the registry, and keeps it from being sent again. Returns how many it held. */
+export async function erase(context: ChainContext, sequences: readonly number[]): Promise<number> {
+  const index = await context.index();
+  const hosted = new HostedData(context, await context.registry(index));
+  await checkEach(context, sequences, checkErasable);
+  // Noted first: if the registry cannot be told, less is sent from now on, but never more.
+  await context.updateProfile(index, (profile: ErasingProfile) => {
+    for (const [from, to] of rangesOf(sequences)) {
+      profile.withheld = including(profile.withheld ?? [], from, to);
+      profile.erased = including(profile.erased ?? [], from, to);
+    }
+  });
+  const length = await hosted.length();
+  let erased = 0;
+  for (const sequence of new Set(sequences)) {
+    if (sequence < length && (await hosted.change(sequence, "DELETE"))) erased++;
+  }
+  return erased;
+}
+
+/** The owner's calls on entries' data, with a token that is renewed as a long run goes on. */
+class HostedData {
+  #token: { text: string; signed: number } | undefined;
+
+  constructor(
+    private readonly context: ChainContext,
+    private readonly registry: RegistryClient,
+  ) {}
+
+  async length(): Promise<number> {
+    return (await orMissing(this.registry.summary()))?.length ?? 0;
+  }
+
+  /** The hashes of the entries that the registry holds without data, by sequence. */
+  async lacking(from: number, to: number): Promise<Map<number, string>> {
+    const hashes = new Map<number, string>();
+    const { body } = await this.registry.download({ from, to }, await this.#ownerToken());
+    let seen = 0;
+    for await (const frames of readFrames(body, MAX_FILE_LINE_BYTES)) {
+      for (const { text } of frames.filter(({ unterminated }) => !unterminated)) {
+        const { sequence, entry_hash, sourceData } = parseEntry(text);
+        if (sourceData === undefined) hashes.set(sequence, entry_hash);
+        seen++;
+      }
+    }
+    if (seen > to - from) return hashes;
+    throw new CocError("unreachable", "The download broke off. Publish again: it goes on where it stopped.");
+  }
+
+  async change(sequence: number, method: "PUT" | "DELETE", body?: string): Promise<boolean> {
+    const headers = bearer(await this.#ownerToken());
+    return (await this.registry.call(`/entries/${sequence}/data`, { method, body, headers })).changed === true;
+  }
+
+  async #ownerToken(): Promise<string> {
+    if (!this.#token || Date.now() - this.#token.signed > TOKEN_RENEWAL) {
+      this.#token = { signed: Date.now(), text: await currentOwnerToken(this.context, this.registry) };
+    }
+    return this.#token.text;
+  }
+}
+
+function dataToSend(
+  context: ChainContext,
+  lacking: Map<number, string>,
+  from: number,
+  to: number,
+): Promise<Map<number, string>> {
+  return context.withLog(async (log) => {
+    const data = new Map<number, string>();
+    for await (const entry of log.entries(from, to + 1)) {
+      const { sequence, entry_hash, sourceData } = entry;
+      if (!lacking.has(sequence)) continue;
+      if (lacking.get(sequence) !== entry_hash) {
+        const message = `The registry holds another entry ${sequence} than this file does. Run "coc sync" first.`;
+        throw new CocError("broken_link", message, { sequence });
+      }
+      const obstacle = obstacleTo(entry);
+      if (obstacle) context.options.onNotice?.(obstacle.message);
+      else data.set(sequence, sourceData as string);
+    }
+    return data;
+  });
+}
+
+/** All are checked before the first is changed. */
+function checkEach(context: ChainContext, sequences: readonly number[], check: (entry: Entry) => void): Promise<void> {
+  if (sequences.length === 0 || !sequences.every(isCount)) {
+    throw new CocError("usage", "Name the entries by their sequences: whole numbers, from 0.");
+  }
+  return context.withLog(async (log) => {
+    for (const sequence of sequences) check(await log.entry(sequence));
+  });
+}
+
+function checkPublishable(entry: Entry, hostedLength: number): void {
+  const obstacle = entry.sequence < hostedLength ? obstacleTo(entry) : notSynced(entry.sequence);
+  if (obstacle) throw obstacle;
+}
+
+function obstacleTo(entry: Entry): CocError | undefined {
+  const { sequence } = entry;
+  if (entry.sourceData === undefined) {
+    const message = `This file lacks the data of entry ${sequence}. Publish it from a copy that has it.`;
+    return new CocError("missing_data", message, { sequence });
+  }
+  if (lineToSend(entry, "public") !== lineWith(entry)) return undefined;
+  const message = `Entry ${sequence} is longer than the ${describeSize(MAX_REGISTRY_LINE_BYTES)} that a registry stores. Disclose it with "coc prove ${sequence}".`;
+  return new CocError("too_large", message, { sequence });
+}
+
+function notSynced(sequence: number): CocError {
+  return new CocError("not_found", `The registry does not have entry ${sequence} yet. Run "coc sync" first.`, {
+    sequence,
+  });
+}
+
+const rangesOf = (sequences: readonly number[]): Ranges =>
+  sequences.reduce((ranges, sequence) => including(ranges, sequence, sequence), [] as Ranges);
+
+function pagesOf([from, to]: [number, number]): Ranges {
+  return Array.from({ length: Math.ceil((to - from + 1) / PAGE_ENTRIES) }, (_, page) => {
+    const start = from + page * PAGE_ENTRIES;
+    return [start, Math.min(to, start + PAGE_ENTRIES - 1)];
+  });
+}
