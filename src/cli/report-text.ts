@@ -1,4 +1,4 @@
-import type { ChainReport, Finding } from "../protocol/report.js";
+import type { ChainReport, Finding, Link } from "../protocol/report.js";
 import { anchorRow, whyUnproven } from "./anchor-text.js";
 import { counted, entries, type Result, row } from "./output.js";
 
@@ -22,6 +22,20 @@ export function reportLines(report: ChainReport): Result["lines"] {
         "sessions",
         `${counted(sessions.bridges, "bridge")}, ${counted(sessions.mismatches, "mismatch", "mismatches")}`,
       ),
+    ...report.links.map(linkRow),
     ...report.warnings.map((warning) => row("warning", findingText(warning))),
   ];
+}
+
+const LINK_LABELS: Record<Link["type"], string> = {
+  movedFrom: "moved from",
+  movedTo: "moved to",
+  ForkedFrom: "forked from",
+  transferredBy: "handed on by",
+  operator: "operator",
+};
+
+function linkRow({ type, did, status, detail, inherited_since, development }: Link): string {
+  const age = inherited_since ? ` Inherited age: since ${inherited_since}${development ? " (development)" : ""}.` : "";
+  return row(LINK_LABELS[type], `${did} (${status}). ${detail}${age}`);
 }

@@ -1,18 +1,21 @@
 import type { Bundle } from "../protocol/bundle.js";
 import { dataOf, type Entry } from "../protocol/entry.js";
+import type { EventType } from "../protocol/events.js";
 import type { Visibility } from "../protocol/hosting.js";
 import type { JsonObject } from "../protocol/json.js";
+import type { Payload } from "../protocol/payloads.js";
 import { ChainContext, type ChainOptions } from "./context.js";
-import { foundChain, type NewChain, planChain } from "./create.js";
-import { checkVisibility, setVisibility } from "./disclosure.js";
-import { type ProveOptions, prove } from "./prove.js";
+import type { NewChain } from "./create.js";
+import type { AttestationTerms, fetchCredential } from "./credentials.js";
+import type { ProveOptions } from "./prove.js";
 import type { Summary } from "./registry-client.js";
+import type { Resolved, Rotated, RotateOptions } from "./rotate.js";
+import { type Compaction, compact, endSession, type SessionOptions, startSession } from "./sessions.js";
 import { type LocalStatus, localStatus } from "./standing.js";
 import type { ChainStorage, Keyring } from "./storage.js";
-import type { SyncResult } from "./sync.js";
-import { type SyncOptions, syncChain } from "./sync-chain.js";
-import { addEntry } from "./write.js";
-import type { EntryData } from "./writer.js";
+import type { Move, Transfer } from "./succession.js";
+import type { SyncOptions, SyncResult } from "./sync-chain.js";
+import { type AddOptions, addEntry } from "./write.js";
 
 /** An entry as programs read it. `line` is exact; numbers in `data` are rounded as JavaScript rounds them. */
 export interface ChainEntry {
@@ -31,7 +34,10 @@ export function publicEntry(entry: Entry): ChainEntry {
   return { sequence, timestamp, event_type, agent_id, data: dataOf(entry), entry_hash, line };
 }
 
-/** An agent's own chain. It keeps nothing in memory between calls, so any number of processes may share one. */
+/**
+ * An agent's own chain. It keeps nothing in memory between calls, so any number of processes may share one.
+ * What needs the network is loaded on first use, which keeps a short-lived `add` quick.
+ */
 export class Chain {
   readonly #context: ChainContext;
 
@@ -41,18 +47,58 @@ export class Chain {
 
   /** Makes the keys and writes entry 0. With a registry, the next `sync` registers the name. */
   async init(chain: NewChain): Promise<void> {
-    checkVisibility(chain.visibility ?? "private");
+    const { foundChain, planChain } = await import("./create.js");
     await foundChain(this.#context, chain, await planChain(this.#context, chain), { type: "GENESIS" });
   }
 
-  /** Appends an entry, locally and durably. It works with the registry down. */
-  async add(type: string, data: EntryData = {}): Promise<ChainEntry> {
-    return publicEntry(await addEntry(this.#context, type, data));
+  /** Appends an entry, locally and durably. It works with the registry down. JSON text keeps numbers such as `1.0`. */
+  async add<Type extends EventType | (string & {})>(
+    type: Type,
+    data?: Payload<Type> | string,
+    options: AddOptions = {},
+  ): Promise<ChainEntry> {
+    const add = options.online ? (await import("./online.js")).addOnline : addEntry;
+    return publicEntry(await add(this.#context, type, data ?? {}, options));
+  }
+
+  /** If the last session never ended, a RECOVERY is recorded first. */
+  async startSession(options: SessionOptions = {}): Promise<ChainEntry> {
+    return publicEntry(await startSession(this.#context, options));
+  }
+
+  async endSession(options: SessionOptions = {}): Promise<ChainEntry> {
+    return publicEntry(await endSession(this.#context, options));
+  }
+
+  /** Runs `work` inside a session. The state is hashed before it and again after it, also if it throws. */
+  async withSession<T>(options: SessionOptions, work: () => T | Promise<T>): Promise<T> {
+    await this.startSession(options);
+    let result: T;
+    try {
+      result = await work();
+    } catch (error) {
+      // The caller must see its own error. A session left open is recovered at the next start.
+      await this.endSession({ ...options, reason: "crash" }).catch(() => {});
+      throw error;
+    }
+    await this.endSession(options);
+    return result;
+  }
+
+  async compact(compaction: Compaction = {}): Promise<ChainEntry> {
+    return publicEntry(await compact(this.#context, compaction));
   }
 
   /** Pushes when ahead and pulls when behind, and checks each receipt. It may be repeated at any point. */
-  sync(options: SyncOptions = {}): Promise<SyncResult> {
-    return syncChain(this.#context, options);
+  async sync(options: SyncOptions = {}): Promise<SyncResult> {
+    return (await import("./sync-chain.js")).syncChain(this.#context, options);
+  }
+
+  /** Fetches the chain of `did` if it is not here, and syncs it. Data that was withheld does not come back. */
+  async restore(did: string, options: SyncOptions & { registry?: string } = {}): Promise<SyncResult> {
+    const first = await (await import("./restore.js")).startRestore(this.#context, did, options.registry);
+    const result = await this.sync(options);
+    return { ...result, pulled: result.pulled + first };
   }
 
   /** Reads nothing from the network. */
@@ -75,11 +121,76 @@ export class Chain {
   }
 
   /** A bundle that discloses these entries, and that anyone can check offline. They must have been synced. */
-  prove(sequences: readonly number[], options: ProveOptions = {}): Promise<Bundle> {
-    return prove(this.#context, sequences, options);
+  async prove(sequences: readonly number[], options: ProveOptions = {}): Promise<Bundle> {
+    return (await import("./prove.js")).prove(this.#context, sequences, options);
   }
 
-  setVisibility(visibility: Visibility): Promise<void> {
-    return setVisibility(this.#context, visibility);
+  /** Moves to the committed key. It works with the current one lost, and while a thief is appending. */
+  async rotate(options: RotateOptions = {}): Promise<Rotated> {
+    return (await import("./rotate.js")).rotate(this.#context, options);
+  }
+
+  /** Rotates, and records that all open evidence of duplicity is resolved. */
+  async resolve(options: RotateOptions = {}): Promise<Resolved> {
+    return (await import("./rotate.js")).resolveDuplicity(this.#context, options);
+  }
+
+  /** Starts a child with a DID and keys of its own, and registers it. `into` is its storage, or in Node a path. */
+  async fork(into: ChainStorage | string, wanted: NewChain): Promise<Chain> {
+    const { keyring, options } = this.#context;
+    const child = new Chain(typeof into === "string" ? this.#context.storageAt(into) : into, keyring, options);
+    await (await import("./succession.js")).fork(this.#context, child.#context, wanted);
+    if ((await child.status()).hosted_as) await child.sync();
+    return child;
+  }
+
+  /** Moves the chain to a registry, from a did:key or from another registry. Returns its new DID. */
+  async migrate(move: Move): Promise<string> {
+    return (await import("./succession.js")).migrate(this.#context, move);
+  }
+
+  /** Records a new operator, with the old one's signed consent. */
+  async transfer(transfer: Transfer): Promise<ChainEntry> {
+    return publicEntry(await (await import("./succession.js")).transfer(this.#context, transfer));
+  }
+
+  async setVisibility(visibility: Visibility): Promise<void> {
+    return (await import("./disclosure.js")).setVisibility(this.#context, visibility);
+  }
+
+  /** A read token for someone else. */
+  async grant(
+    terms: { days?: number; range?: [number, number] } = {},
+  ): Promise<{ token: string; id: string; expires: string }> {
+    return (await import("./disclosure.js")).grant(this.#context, terms);
+  }
+
+  async revoke(tokenOrId: string): Promise<void> {
+    return (await import("./disclosure.js")).revoke(this.#context, tokenOrId);
+  }
+
+  /** Gives the registry data that was withheld. Returns how many entries that was. */
+  async publish(sequences: readonly number[] | "all"): Promise<number> {
+    return (await import("./disclosure.js")).publish(this.#context, sequences);
+  }
+
+  /** Takes entries' data off the registry. The local chain keeps it. */
+  async erase(sequences: readonly number[]): Promise<number> {
+    return (await import("./disclosure.js")).erase(this.#context, sequences);
+  }
+
+  /** A Verifiable Credential from the registry, of proven facts only. */
+  async credential(kind: "birth" | "history"): ReturnType<typeof fetchCredential> {
+    return (await import("./credentials.js")).fetchCredential(this.#context, kind);
+  }
+
+  /** Vouches, as this agent, for a capability that a range of another's chain shows. */
+  async attest(terms: AttestationTerms): Promise<JsonObject> {
+    return (await import("./credentials.js")).attest(this.#context, terms);
+  }
+
+  /** Verifies an attestation of this agent, and records it. */
+  async recordAttestation(credential: unknown): Promise<ChainEntry> {
+    return publicEntry(await (await import("./credentials.js")).recordAttestation(this.#context, credential));
   }
 }

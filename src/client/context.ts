@@ -1,6 +1,7 @@
 import { homeOf } from "../protocol/did.js";
 import { CocError } from "../protocol/errors.js";
 import { fingerprint, type SecretKey } from "../protocol/keys.js";
+import { SECOND } from "../protocol/time.js";
 import type { HttpOptions } from "./http.js";
 import { LocalLog } from "./local-log.js";
 import type { LogIndex } from "./log-index.js";
@@ -29,7 +30,25 @@ export class ChainContext {
     return this.options.now?.() ?? Date.now();
   }
 
-  /** Holds the lock, so `work` must not wait for the network: `add` would wait with it. */
+  notice(message: string): void {
+    this.options.onNotice?.(message);
+  }
+
+  /** For a step that is worth one short try. */
+  impatient(): ChainContext {
+    return new ChainContext(this.storage, this.keyring, {
+      ...this.options,
+      retries: 0,
+      timeout: this.options.timeout ?? 10 * SECOND,
+    });
+  }
+
+  storageAt(path: string): ChainStorage {
+    if (this.storage.at) return this.storage.at(path);
+    throw new CocError("usage", "This chain is not in a file, so a path means nothing here. Pass a ChainStorage.");
+  }
+
+  /** Holds the lock, so every `add` waits for `work`. Keep the network out of it. */
   withLog<T>(work: (log: LocalLog) => Promise<T>, create = false): Promise<T> {
     const progress = (done: number): void => this.options.onProgress?.({ doing: "checking", done });
     return LocalLog.open(this.storage, work, { create, progress });

@@ -1,14 +1,15 @@
-import { agentDid, checkAgentName, didKey } from "../protocol/did.js";
+import { agentDid, checkAgentName, didKey, isDid } from "../protocol/did.js";
 import { CocError } from "../protocol/errors.js";
 import type { Visibility } from "../protocol/hosting.js";
 import type { JsonObject } from "../protocol/json.js";
 import { fingerprint, SecretKey } from "../protocol/keys.js";
 import type { ChainContext } from "./context.js";
+import { checkVisibility } from "./disclosure.js";
 import { orMissing } from "./http.js";
 import { emptyIndex } from "./log-index.js";
 import { RegistryClient } from "./registry-client.js";
 import { discoverRegistry } from "./resolve.js";
-import { canonicalData, Writer } from "./writer.js";
+import { canonicalData, refuseSecrets, Writer } from "./writer.js";
 
 export interface NewChain {
   /** The agent's name. */
@@ -48,6 +49,10 @@ export async function freeName(
   );
 }
 
+export function checkDid(did: string, what: string): void {
+  if (!isDid(did)) throw new CocError("usage", `${what} must be a DID, such as did:web:example.com or did:key:z6Mk….`);
+}
+
 export async function refuseToOverwrite({ storage }: ChainContext): Promise<void> {
   if (!(await storage.stat())?.size) return;
   throw new CocError(
@@ -64,6 +69,9 @@ export interface Founding extends Identity {
 
 export async function planChain(context: ChainContext, chain: NewChain): Promise<Founding> {
   await refuseToOverwrite(context);
+  checkVisibility(chain.visibility ?? "private");
+  if (chain.operator !== undefined) checkDid(chain.operator, "The operator");
+  refuseSecrets(canonicalData({ description: chain.description }));
   const [key, nextKey] = [await SecretKey.generate(), await SecretKey.generate()];
   const hosted = chain.registry === undefined ? undefined : await freeName(context, chain.registry, chain.agent);
   return { key, nextKey, ...(hosted ?? { did: didKey(key.publicKey) }) };
@@ -90,6 +98,7 @@ export async function foundChain(
     await context.keyring.saveKey(key);
     await context.updateProfile({ genesisHash: entry.entry_hash }, (profile) => {
       profile.visibility = visibility;
+      profile.location = context.storage.location;
       if (url) profile.hostings[did] = { url };
     });
     await log.append(writer.steps);

@@ -5,7 +5,7 @@ import { CocError } from "../protocol/errors.js";
 import { MAX_FILE_LINE_BYTES } from "../protocol/limits.js";
 import { entryLeaf, TreeEdge } from "../protocol/merkle.js";
 import { readBytes } from "../protocol/text-stream.js";
-import { buildIndex, cachedIndex, cacheIndex, emptyIndex, indexStep, type LogIndex } from "./log-index.js";
+import { buildIndex, cachedIndex, cacheIndex, emptyIndex, extendIndex, type LogIndex } from "./log-index.js";
 import { entriesBetween, offsetOf } from "./log-lines.js";
 import type { ChainStorage } from "./storage.js";
 
@@ -30,7 +30,7 @@ export class LocalLog {
       if (!stat || (stat.size === 0 && options.create)) return work(new LocalLog(storage, emptyIndex()));
       let index = await cachedIndex(storage, stat.stamp);
       if (!index) {
-        index = await buildIndex(storage, stat.size, options.progress);
+        index = await buildIndex(storage, stat.size, options);
         await cacheIndex(storage, stat.stamp, index);
       }
       return work(new LocalLog(storage, index));
@@ -85,7 +85,7 @@ export class LocalLog {
 
   /** The index as it was at `length` entries. It takes a pass over them. */
   async indexAt(length: number): Promise<LogIndex> {
-    return buildIndex(this.storage, await offsetOf(this.storage, length, this.index.size));
+    return buildIndex(this.storage, await offsetOf(this.storage, length, this.index.size), { quick: true });
   }
 
   /** Replaces all that follows `base`, an earlier index, in one atomic write. */
@@ -97,10 +97,7 @@ export class LocalLog {
 
   // After a crash before the cache is written its stamp is stale, and the next writer reads the chain anew.
   private async commit(base: LogIndex, steps: readonly Step[], added: number, tornBytes: number): Promise<void> {
-    const index = structuredClone(base);
-    const edge = TreeEdge.fromJSON(index.edge);
-    for (const step of steps) indexStep(index, edge, step);
-    this.index = { ...index, edge: edge.toJSON(), size: base.size + added, tornBytes, lacksNewline: false };
+    this.index = { ...extendIndex(base, steps), size: base.size + added, tornBytes, lacksNewline: false };
     const stat = await this.storage.stat();
     if (stat?.size === this.index.size + tornBytes) await cacheIndex(this.storage, stat.stamp, this.index);
   }

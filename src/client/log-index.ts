@@ -29,6 +29,8 @@ export interface LogIndex {
   formerDids: { did: string; until: number }[];
   /** The last EXTERNAL_ANCHOR of each tier, with the sequence that it names; under "" if its data is withheld. */
   anchorNotes: Record<string, { time: number; sequence: number }>;
+  /** The sequence of the last SESSION_START. */
+  lastStart: number | null;
   lineage: Lineage;
   history: History;
 }
@@ -44,6 +46,7 @@ export function emptyIndex(): LogIndex {
     usedKeys: [],
     formerDids: [],
     anchorNotes: {},
+    lastStart: null,
     lineage: NO_LINEAGE,
     history: emptyHistory(),
   };
@@ -57,8 +60,15 @@ export function walkFrom({ state, usedKeys }: LogIndex): ChainWalk {
   });
 }
 
-/** Adds a verified entry to the index and to `edge`, in place. The caller settles `size` and `index.edge`. */
-export function indexStep(index: LogIndex, edge: TreeEdge, step: Step): void {
+/** The index after some more verified entries. The caller settles `size`. */
+export function extendIndex(base: LogIndex, steps: readonly Step[]): LogIndex {
+  const index = structuredClone(base);
+  const edge = TreeEdge.fromJSON(index.edge);
+  for (const step of steps) indexStep(index, edge, step);
+  return { ...index, edge: edge.toJSON() };
+}
+
+function indexStep(index: LogIndex, edge: TreeEdge, step: Step): void {
   const { entry, state } = step;
   const before = index.state.authority;
   const { key, agentId } = state.authority;
@@ -66,6 +76,7 @@ export function indexStep(index: LogIndex, edge: TreeEdge, step: Step): void {
   else if (agentId !== before.agentId) index.formerDids.push({ did: before.agentId, until: state.length });
   if (key !== null && key !== before.key) index.usedKeys.push(fingerprint(key));
   if (entry.event_type === "EXTERNAL_ANCHOR") indexNote(index, step);
+  if (entry.event_type === "SESSION_START") index.lastStart = entry.sequence;
   index.lineage = nextLineage(index.lineage, entry, agentId);
   index.state = state;
   recordStep(index.history, step);
@@ -82,7 +93,7 @@ function indexNote({ anchorNotes }: LogIndex, { entry, time }: Step): void {
 export async function buildIndex(
   storage: ChainStorage,
   size: number,
-  progress?: (entries: number) => void,
+  options: { progress?(entries: number): void; quick?: boolean } = {},
 ): Promise<LogIndex> {
   const index = emptyIndex();
   const walk = walkFrom(emptyIndex());
@@ -90,7 +101,8 @@ export async function buildIndex(
   const error = await scanChain<Step>(storage.read(0, size), {
     step: (text) => walk.step(parseEntry(text)),
     accept: (step) => indexStep(index, edge, step),
-    progress: () => progress?.(edge.size),
+    mustCheck: options.quick ? () => false : undefined,
+    progress: () => options.progress?.(edge.size),
   });
   const torn = error?.code === "torn_line" && edge.size > 0;
   if (error && !torn) throw damaged(storage, error);

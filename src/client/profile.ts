@@ -18,6 +18,8 @@ export interface Hosting {
   /** The key that signed the receipt. */
   registryKey?: string;
   extraTypes?: string[];
+  /** After a move away: the DID that has been given this registry's proof of age. */
+  settledWith?: string;
   /** The visibility that the registry was last told. */
   visibility?: Visibility;
 }
@@ -28,11 +30,13 @@ export interface Profile {
   visibility: Visibility;
   /** Entries whose data a registry was not given, or has erased. Sending the chain again must not publish them. */
   withheld?: Ranges;
+  /** Where the chain was last started or restored, so that it can be restored there without its DID. */
+  location?: string;
   /** By DID. */
   hostings: Record<string, Hosting>;
 }
 
-function parseProfile(text: string | undefined, keyring: Keyring): Profile {
+export function parseProfile(text: string | undefined, keyring: Keyring): Profile {
   if (text === undefined) return { format: FORMAT, visibility: "private", hostings: {} };
   try {
     const profile: unknown = JSON.parse(text);

@@ -74,7 +74,7 @@ async function anchoredProof(
       'The registry has lost part of this chain, and anchors none of it meanwhile. Run "coc sync".',
     );
   }
-  context.options.onNotice?.("Waiting for the registry's next batch to be anchored.");
+  context.notice("Waiting for the registry's next batch to be anchored.");
   // Bitcoin takes hours, so where there is no authority a calendar's promise is all that can be waited for.
   for (
     let wait = SECOND / 4;

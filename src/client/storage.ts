@@ -19,6 +19,10 @@ export interface ChainStorage {
   /** The cache may be lost at any time. */
   readCache(): Promise<string | undefined>;
   writeCache(text: string): Promise<void>;
+  /** For storage in a file system: where this chain is, another chain by its path, and the hash of a file or folder. */
+  readonly location?: string;
+  at?(path: string): ChainStorage;
+  hashPath?(path: string): Promise<string | undefined>;
 }
 
 /** What an operator keeps apart from the chain, so that restoring a chain from a backup does not undo it. */

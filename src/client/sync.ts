@@ -14,14 +14,12 @@ import { covers } from "./ranges.js";
 import type { Receipt, RegistryClient } from "./registry-client.js";
 import { receiptedSize } from "./standing.js";
 
-export interface SyncResult {
+export interface Transfer {
   did: string;
   /** The chain's length at the registry. */
   length: number;
   pushed: number;
   pulled: number;
-  /** How many of the entries pushed are new EXTERNAL_ANCHOR notes. */
-  noted?: number;
   /** The registry's receipt, checked against the local tree. */
   checkpoint: string;
   /** The registry had fewer entries than it once signed for. */
@@ -33,8 +31,8 @@ const MAX_IDLE_ROUNDS = 20;
 
 /** Brings the local chain and one registry to the same head, or to `until` entries. Any step can be repeated. */
 export class Sync {
-  private readonly moved = { pushed: 0, pulled: 0 };
-  private rolledBack: SyncResult["rolled_back"] = null;
+  readonly moved = { pushed: 0, pulled: 0 };
+  private rolledBack: Transfer["rolled_back"] = null;
 
   constructor(
     private readonly context: ChainContext,
@@ -43,7 +41,7 @@ export class Sync {
     private readonly until = Number.POSITIVE_INFINITY,
   ) {}
 
-  async run(): Promise<SyncResult> {
+  async run(): Promise<Transfer> {
     // What is added or appended from now on is for the next sync. Otherwise a busy writer could keep this one going.
     const local = Math.min((await this.context.index()).state.length, this.until);
     let remote = await this.look();
@@ -52,6 +50,8 @@ export class Sync {
       const before = this.moved.pushed + this.moved.pulled;
       const index = await this.context.index();
       if (remote && remote.size > index.state.length) {
+        // A registry that the chain has left has nothing to give it.
+        if (this.until <= index.state.length) throw diverged(index.state.length, remote);
         await this.pull(index, remote);
       } else {
         if (remote) await this.accept(remote);
@@ -79,7 +79,7 @@ export class Sync {
     // Read first: a receipt that another process stores meanwhile must not look like one that was forgotten.
     const { receipt, registryKey } = await this.hosting();
     if (registryKey !== undefined && !(await this.registry.registryKeys()).includes(registryKey)) {
-      this.context.options.onNotice?.(
+      this.context.notice(
         `The registry no longer lists ${registryKey}, which signed your receipts and proofs. It has a new key, or new data: ask its host, and make proofs anew.`,
       );
     }
@@ -88,9 +88,7 @@ export class Sync {
     const found = remote?.size ?? 0;
     if (signed && found < signed.size && !this.rolledBack && (remote || (await this.hadArrived(signed.size)))) {
       this.rolledBack = { signed: signed.size, found };
-      this.context.options.onNotice?.(
-        `The registry signed for ${signed.size} entries, and now has ${found}. It has lost entries.`,
-      );
+      this.context.notice(`The registry signed for ${signed.size} entries, and now has ${found}. It has lost entries.`);
     }
     if (signed && remote && found >= signed.size && !(await this.registry.extends(signed, remote))) {
       await this.keepProofOfFork(receipt as string, remote);

@@ -1,18 +1,19 @@
 import type { Trust } from "../anchors/anchor.js";
-import { type BundleReport, verifyBundle } from "../anchors/verify-bundle.js";
 import { equalBytes } from "../protocol/bytes.js";
 import type { Step } from "../protocol/chain-state.js";
 import { homeOf, parseUrl } from "../protocol/did.js";
-import type { Entry } from "../protocol/entry.js";
 import { CocError, quote } from "../protocol/errors.js";
 import { isCount } from "../protocol/json.js";
+import { LinkCollector } from "../protocol/links.js";
 import { entryLeaf, TreeEdge } from "../protocol/merkle.js";
 import { type ChainReport, failReport } from "../protocol/report.js";
 import type { ByteSource } from "../protocol/text-stream.js";
 import { confirmByKey, type VerifyOptions, verifyChain, verifyObserved } from "../protocol/verify-chain.js";
+import { LinkChecker } from "./follow-links.js";
 import { bearer, type HttpOptions, type Reply, send } from "./http.js";
 import { type Receipt, RegistryClient } from "./registry-client.js";
 import { keysOf, resolveDid } from "./resolve.js";
+import { verifyEntryAt } from "./verify-entry.js";
 
 export interface RemoteOptions extends VerifyOptions, HttpOptions {
   /** A read token, for a chain that is not public. */
@@ -63,16 +64,25 @@ export async function verifyDid(
   const source =
     options.source ?? whole(await registry.download({ to: checkpoint.size - 1 }, options.token), checkpoint.size);
   const tree = new TreeEdge();
+  const links = new LinkCollector();
   let first: Step | undefined;
   let last: Step | undefined;
-  const report = await verifyObserved(source, options, (step) => {
-    if (tree.size < checkpoint.size) tree.append(entryLeaf(step.entry.entry_hash));
-    first ??= step;
-    last = step;
-  });
+  const report = await verifyObserved(
+    source,
+    options,
+    (step) => {
+      if (tree.size < checkpoint.size) tree.append(entryLeaf(step.entry.entry_hash));
+      first ??= step;
+      last = step;
+    },
+    links,
+  );
   if (report.valid) await confirmByCheckpoint(report, registry, checkpoint, tree, last?.signer ?? null);
   if (report.valid) await checkDuplicity(report, registry);
-  if (report.valid && first) await proveAge(report, registry, first.entry.entry_hash, options.trust);
+  if (!report.valid || !first) return report;
+  await proveAge(report, registry, first.entry.entry_hash, options.trust);
+  const checker = new LinkChecker(registry, first.entry, options);
+  report.links = await Promise.all(links.claims.map((claim) => checker.check(claim)));
   return report;
 }
 
@@ -127,19 +137,4 @@ async function proveAge(
   report.proven_time = proof.proven_time;
   report.errors.push(...proof.errors);
   report.valid = proof.valid;
-}
-
-/** Fetches and checks the registry's proof of an entry that the caller knows. */
-export async function verifyEntryAt(
-  registry: RegistryClient,
-  { sequence, entry_hash }: Pick<Entry, "sequence" | "entry_hash">,
-  trust: Trust,
-): Promise<BundleReport> {
-  const bundle = await registry.proof(sequence, { entry_hash });
-  // The path must hold for the caller's entry, whichever one the registry chose to name.
-  const entries = [{ sequence, entry_hash, path: bundle.entries[0]?.path }];
-  return verifyBundle(
-    { ...bundle, did: registry.did, entries },
-    { ...trust, registryKeys: await registry.registryKeys() },
-  );
 }

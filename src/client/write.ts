@@ -1,42 +1,63 @@
+import { toHex } from "../protocol/bytes.js";
+import { isDid } from "../protocol/did.js";
 import type { Entry } from "../protocol/entry.js";
 import { CocError, quote } from "../protocol/errors.js";
 import { EVENT_TYPES, isKnownType } from "../protocol/events.js";
+import { sha256 } from "../protocol/primitives.js";
+import { chunksOf } from "../protocol/text-stream.js";
 import { type ChainContext, hostedDid } from "./context.js";
 import type { LocalLog } from "./local-log.js";
 import { receiptedSize } from "./standing.js";
 import { canonicalData, type EntryData, Writer } from "./writer.js";
 
-/** Runs `build` under the lock, and appends what it built, or nothing if it throws. */
-export function write<T>(context: ChainContext, build: (writer: Writer, log: LocalLog) => Promise<T>): Promise<T> {
+type Build<T> = (writer: Writer, log: LocalLog) => Promise<T>;
+
+/**
+ * Runs `build` under the lock, and appends what it built, or nothing if it throws. A torn line is recorded first,
+ * or with `mendLast` afterwards, for an entry that must come next or whose key signs the record.
+ */
+export function write<T>(context: ChainContext, build: Build<T>, { mendLast = false } = {}): Promise<T> {
   return context.withLog(async (log) => {
     const profile = await context.profile(log.index);
     const signed = receiptedSize(profile.hostings[hostedDid(log.index, profile) ?? ""]);
     if (signed > log.length) {
-      context.options.onNotice?.(
+      context.notice(
         `This copy has ${log.length} entries, but the registry has signed for ${signed}. Run "coc sync --rebase" to put what you add after them.`,
       );
     }
     const writer = new Writer(context, log.index, profile.visibility);
+    const torn = log.index.tornBytes > 0 ? await log.tornLine() : undefined;
+    const recordTear = () =>
+      torn && writer.recover({ recovery_source: "torn_line", torn_bytes: torn.length, torn_hash: toHex(sha256(torn)) });
+    if (!mendLast) await recordTear();
     const result = await build(writer, log);
-    await log.append(writer.steps);
+    if (mendLast) await recordTear();
+    // The torn bytes are safe in the side file before one atomic write puts their record in their place.
+    if (torn)
+      context.notice(
+        `The last line was torn. It is now in ${await log.storage.setAside("torn", chunksOf(torn))}, and a RECOVERY records it.`,
+      );
+    await log.append(writer.steps, true);
     return result;
   });
 }
 
-export async function addEntry(context: ChainContext, type: string, data: EntryData): Promise<Entry> {
-  await checkAddable(context, type);
-  if (type === "MIGRATION" && !/^did:[a-z0-9]+:\S+$/.test(String(JSON.parse(canonicalData(data)).new_did))) {
+export interface AddOptions {
+  /** Take the registry's head first, and return only once the registry has the entry. For writers on several machines. */
+  online?: boolean;
+  /** Write the data even if it looks like a secret. */
+  allowSecrets?: boolean;
+}
+
+/** An entry that the registry refuses would block every later one, so it is checked first. */
+export async function checkAddable(context: ChainContext, type: string, data: EntryData): Promise<void> {
+  if (type === "KEY_ROTATION") throw new CocError("usage", 'A rotation needs its keys stored first. Run "coc rotate".');
+  if (type === "MIGRATION" && !isDid(JSON.parse(canonicalData(data)).new_did)) {
     throw new CocError(
       "usage",
       'A MIGRATION renames the agent for good, so its new_did must be a DID. Run "coc migrate".',
     );
   }
-  return write(context, (writer) => writer.add(type, data));
-}
-
-/** An entry that the registry refuses would block every later one, so its type is checked first. */
-export async function checkAddable(context: ChainContext, type: string): Promise<void> {
-  if (type === "KEY_ROTATION") throw new CocError("usage", 'A rotation needs its keys stored first. Run "coc rotate".');
   if (isKnownType(type)) return;
   const index = await context.index();
   const profile = await context.profile(index);
@@ -54,4 +75,14 @@ export async function checkAddable(context: ChainContext, type: string): Promise
     "unknown_event_type",
     `${quote(type)} is not an event type. Use one of ${[...EVENT_TYPES, ...extraTypes].join(", ")}.`,
   );
+}
+
+export async function addEntry(
+  context: ChainContext,
+  type: string,
+  data: EntryData,
+  options: AddOptions = {},
+): Promise<Entry> {
+  await checkAddable(context, type, data);
+  return write(context, (writer) => writer.add(type, data, options));
 }

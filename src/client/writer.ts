@@ -7,7 +7,9 @@ import { checkHostable, isPermanent, lineTooLarge, lineToSend, type Visibility }
 import { canonicalAt, isObject, type JsonObject, readMembers, writeJson } from "../protocol/json.js";
 import type { SecretKey } from "../protocol/keys.js";
 import { MAX_FILE_LINE_BYTES } from "../protocol/limits.js";
-import { formatTimestamp } from "../protocol/time.js";
+import type { Payload } from "../protocol/payloads.js";
+import { secretInValue } from "../protocol/secrets.js";
+import { formatTimestamp, SECOND } from "../protocol/time.js";
 import type { ChainContext } from "./context.js";
 import { type LogIndex, walkFrom } from "./log-index.js";
 
@@ -39,10 +41,27 @@ export class Writer {
   }
 
   /** Adds new data. What will be withheld is salted, or its hash would confirm any guess at it. */
-  add(type: string, data: EntryData): Promise<Entry> {
+  async add(type: string, data: EntryData, { allowSecrets = false } = {}): Promise<Entry> {
     const canonical = canonicalData(data);
+    if (!allowSecrets) refuseSecrets(canonical);
     const withheld = this.visibility !== "public" && !isPermanent(type, canonical);
     return this.seal(type, withheld ? salted(canonical) : canonical);
+  }
+
+  /** A RECOVERY of the chain as it stands, with what the caller knows of the cause. */
+  recover(cause: Payload<"RECOVERY">): Promise<Entry> {
+    const { length, headHash } = this.state;
+    const now = this.context.now();
+    const gap_duration_seconds = Math.max(
+      0,
+      Math.round((now - (this.steps.at(-1)?.time ?? this.base.history.lastTime ?? now)) / SECOND),
+    );
+    return this.add("RECOVERY", {
+      last_known_good_entry: headHash,
+      last_known_good_sequence: length - 1,
+      gap_duration_seconds,
+      ...cause,
+    });
   }
 
   /** Adds data exactly as it is. `key` and `agentId` default to the chain's current ones. */
@@ -59,14 +78,18 @@ export class Writer {
     const entry = await sealEntry(draft, by.key ?? (await this.context.secretKey(authority.key)));
     if (exceedsBytes(entry.line, MAX_FILE_LINE_BYTES)) throw lineTooLarge(MAX_FILE_LINE_BYTES);
     checkHostable(parseEntry(lineToSend(entry, this.visibility)));
-    await this.take([entry]);
+    this.steps.push(...(await this.walk.verify([entry])));
     return entry;
   }
+}
 
-  /** Takes entries that are signed already. */
-  async take(entries: readonly Entry[]): Promise<void> {
-    for (const step of await this.walk.verify(entries)) this.steps.push(step);
-  }
+export function refuseSecrets(canonical: string): void {
+  const kind = secretInValue(JSON.parse(canonical));
+  if (!kind) return;
+  throw new CocError(
+    "secret_found",
+    `The data seems to hold a secret (${kind}), and an entry can never be changed. Remove it, or insist with --allow-secrets.`,
+  );
 }
 
 function salted(canonical: string): string {

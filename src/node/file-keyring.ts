@@ -1,7 +1,10 @@
-import { readFile, stat } from "node:fs/promises";
+import { readdir, readFile, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { parseProfile } from "../client/profile.js";
+import { receiptedSize } from "../client/standing.js";
 import type { Keyring } from "../client/storage.js";
+import { isHash } from "../protocol/bytes.js";
 import { CocError } from "../protocol/errors.js";
 import { fingerprint, SecretKey } from "../protocol/keys.js";
 import { makeFolder, PRIVATE_FILE, replaceFile } from "./durable-file.js";
@@ -48,6 +51,22 @@ export class FileKeyring implements Keyring {
     await withFileLock(`${path}.lock`, async () =>
       replaceFile(path, change(await this.readProfile(genesisHash)), PRIVATE_FILE),
     );
+  }
+
+  /** The DID of the chain that was most recently in use at a path, with its registry's address. */
+  async lastKeptAt(location: string): Promise<{ did: string; url?: string } | undefined> {
+    let newest: { did: string; url?: string; changed: number } | undefined;
+    for (const file of (await ifExists(readdir(join(this.name, "profiles")))) ?? []) {
+      const genesisHash = file.replace(/\.json$/, "");
+      if (!isHash(genesisHash)) continue;
+      const profile = parseProfile(await this.readProfile(genesisHash), this);
+      const [did, hosting] =
+        Object.entries(profile.hostings).sort(([, a], [, b]) => receiptedSize(b) - receiptedSize(a))[0] ?? [];
+      const changed = (await stat(this.profilePath(genesisHash))).mtimeMs;
+      if (did && profile.location === location && changed > (newest?.changed ?? 0))
+        newest = { did, url: hosting?.url, changed };
+    }
+    return newest;
   }
 
   private profilePath(genesisHash: string): string {

@@ -4,39 +4,41 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { ChainStorage } from "../client/storage.js";
 import { CocError } from "../protocol/errors.js";
 import { createFile, PRIVATE_FILE, replaceFile } from "./durable-file.js";
+import { defaultHome } from "./file-keyring.js";
 import { type LockOptions, withFileLock } from "./file-lock.js";
+import { hashPath } from "./hash-path.js";
 import { ifExists, using } from "./io-error.js";
 import { fileChunks } from "./read-file.js";
 
 /** A chain in a file. Its lock, cache and side files lie beside it, and start with its name. */
 export class FileStorage implements ChainStorage {
-  private readonly path: string;
+  readonly location: string;
 
   constructor(
     readonly name: string,
     private readonly locking: LockOptions = {},
   ) {
-    this.path = realPath(resolve(name));
+    this.location = realPath(resolve(name));
   }
 
   lock<T>(work: () => Promise<T>): Promise<T> {
-    return withFileLock(`${this.path}.lock`, work, this.locking);
+    return withFileLock(`${this.location}.lock`, work, this.locking);
   }
 
   async stat(): Promise<{ size: number; stamp: string } | undefined> {
-    const found = await using(this.name, () => ifExists(stat(this.path, { bigint: true })));
+    const found = await using(this.name, () => ifExists(stat(this.location, { bigint: true })));
     if (found && !found.isFile()) throw new CocError("io_error", `${this.name} is not a file. Name the chain's file.`);
     // No program can set ctime, so an edit shows even if it keeps the size and restores mtime.
     return found && { size: Number(found.size), stamp: `${found.ino} ${found.size} ${found.mtimeNs} ${found.ctimeNs}` };
   }
 
   read(start: number, end: number): AsyncIterable<Uint8Array> {
-    return fileChunks(this.path, start, end);
+    return fileChunks(this.location, start, end);
   }
 
   append(bytes: Uint8Array): Promise<void> {
     return using(this.name, async () => {
-      const handle = await open(this.path, "a");
+      const handle = await open(this.location, "a");
       const { size } = await handle.stat();
       try {
         await handle.appendFile(bytes);
@@ -58,24 +60,34 @@ export class FileStorage implements ChainStorage {
       yield bytes;
     }
     // A new chain is its owner's alone, as it holds the data that is withheld from everyone else.
-    const mode = (await ifExists(stat(this.path)))?.mode ?? PRIVATE_FILE;
-    await replaceFile(this.path, content(), mode & 0o777);
+    const mode = (await ifExists(stat(this.location)))?.mode ?? PRIVATE_FILE;
+    await replaceFile(this.location, content(), mode & 0o777);
   }
 
   async setAside(label: string, bytes: AsyncIterable<Uint8Array>): Promise<string> {
     const suffix = `.${label}-${new Date().toISOString().replace(/[-:.]/g, "")}`;
-    await createFile(this.path + suffix, bytes, PRIVATE_FILE);
-    return basename(this.path) + suffix;
+    await createFile(this.location + suffix, bytes, PRIVATE_FILE);
+    return basename(this.location) + suffix;
+  }
+
+  at(path: string): FileStorage {
+    return new FileStorage(path, this.locking);
+  }
+
+  /** The chain's own files are left out of a folder: each session changes them, so no state could ever match. */
+  hashPath(path: string): Promise<string | undefined> {
+    const home = realPath(resolve(defaultHome()));
+    return hashPath(path, (file) => file === this.location || file.startsWith(`${this.location}.`) || file === home);
   }
 
   // Without its cache a chain is only slower, so neither of these fails.
 
   readCache(): Promise<string | undefined> {
-    return readFile(`${this.path}.cache`, "utf8").catch(() => undefined);
+    return readFile(`${this.location}.cache`, "utf8").catch(() => undefined);
   }
 
   writeCache(text: string): Promise<void> {
-    return writeFile(`${this.path}.cache`, text, { mode: PRIVATE_FILE }).catch(() => {});
+    return writeFile(`${this.location}.cache`, text, { mode: PRIVATE_FILE }).catch(() => {});
   }
 }
 

@@ -5,6 +5,6 @@ import { useNativeCrypto } from "./native-crypto.js";
 export * from "../index.js";
 export { FileKeyring } from "./file-keyring.js";
 export { FileStorage } from "./file-storage.js";
-export { type FileChainOptions, initChain, openChain } from "./open-chain.js";
+export { type FileChainOptions, initChain, openChain, restoreChain } from "./open-chain.js";
 
 useNativeCrypto();

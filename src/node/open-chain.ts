@@ -34,3 +34,14 @@ export async function initChain(path: string, options: NewChain & FileChainOptio
   if (options.registry !== undefined) await chain.sync();
   return chain;
 }
+
+/** Fetches the chain of a DID into a new file. Its current key must be in the keyring, unless the chain is public. */
+export async function restoreChain(
+  path: string,
+  did: string,
+  options: FileChainOptions & { registry?: string } = {},
+): Promise<Chain> {
+  const chain = chainAt(path, options);
+  await chain.restore(did, { registry: options.registry });
+  return chain;
+}

@@ -45,6 +45,8 @@ export type LocalFailure =
   | "bad_setting"
   | "already_exists"
   | "missing_key"
+  | "no_session"
+  | "secret_found"
   | "diverged"
   | "registry_inconsistent";
 

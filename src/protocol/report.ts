@@ -28,6 +28,19 @@ export interface AnchorResult {
   development: boolean;
 }
 
+/** What a chain says of another DID. It is `confirmed` only where that DID's side was checked. */
+export interface Link {
+  type: "movedFrom" | "movedTo" | "ForkedFrom" | "transferredBy" | "operator";
+  did: string;
+  sequence: number;
+  status: "confirmed" | "claimed";
+  detail: string;
+  /** The proven time of the history on the other side. It earns no voting weight. */
+  inherited_since?: string;
+  /** `inherited_since` rests on a development authority. */
+  development?: boolean;
+}
+
 /** `entries`, `head_hash` and all counts describe the part before the first error. */
 export interface ChainReport {
   valid: boolean;
@@ -46,6 +59,7 @@ export interface ChainReport {
   proven_time: string | null;
   /** The anchors that were checked for it. */
   anchors: AnchorResult[];
+  links: Link[];
   /** What the chain says of itself. None of it is proven. */
   claimed: { agent_id: string | null; first_time: string | null; last_time: string | null };
 }

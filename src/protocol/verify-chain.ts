@@ -4,6 +4,7 @@ import { parseEntry } from "./entry.js";
 import { CocError } from "./errors.js";
 import { emptyHistory, type History, recordStep, type Warn } from "./history.js";
 import { vetKey } from "./keys.js";
+import { LinkCollector } from "./links.js";
 import { type ChainReport, type Finding, failReport } from "./report.js";
 import { scanChain } from "./scan.js";
 import type { ByteSource } from "./text-stream.js";
@@ -30,6 +31,7 @@ export async function verifyObserved(
   source: ByteSource,
   options: VerifyOptions,
   observe: (step: Step) => void,
+  links = new LinkCollector(),
 ): Promise<ChainReport> {
   if (options.key !== undefined) vetKey(options.key);
   const walk = new ChainWalk(undefined, { extraTypes: options.allowTypes });
@@ -48,12 +50,14 @@ export async function verifyObserved(
       last = step;
       lastLine = line;
       recordStep(history, step, warn);
+      links.add(step.entry);
       observe(step);
     },
     mustCheck: options.quick ? (step) => step.entry.event_type === "KEY_ROTATION" : undefined,
     progress: () => options.onProgress?.(last?.state.length ?? 0),
   });
   const report = reportOf(last?.state ?? EMPTY_CHAIN, history, [...warnings.values()]);
+  report.links = links.claims.map(({ link }) => link);
   if (error) failReport(report, error);
   else if (options.key !== undefined) confirmByKey(report, last?.signer ?? null, [options.key]);
   return report;
@@ -89,6 +93,7 @@ export function reportOf(state: ChainState, history: History, warnings: Finding[
     event_counts: history.eventCounts,
     proven_time: null,
     anchors: [],
+    links: [],
     claimed: {
       agent_id: state.authority.agentId || null,
       first_time: time(history.firstTime),

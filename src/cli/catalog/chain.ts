@@ -23,14 +23,23 @@ export const CHAIN_COMMANDS: Definition[] = [
     usage: "add <type> [data]",
     summary: "Append an entry: a JSON object, plain text, or - for standard input",
     examples: ['coc add learn "High tide is at 06:12"', `coc add MILESTONE '{"tickets_closed": 100}'`],
-    flags: [FILE],
+    flags: [
+      ["--online", "take the registry's head first, and send the entry at once"],
+      ["--allow-secrets", "write it even if it looks like a secret"],
+      FILE,
+    ],
     load: async () => (await import("../commands/add.js")).add,
   },
   {
-    usage: "sync",
-    summary: "Send new entries to the registry, or fetch them from it",
-    examples: ["coc sync"],
-    flags: [["--no-anchor-notes", "do not record new anchors as EXTERNAL_ANCHOR entries"], FILE],
+    usage: "sync [did]",
+    summary: "Send new entries to the registry, or fetch them. With a DID and no file, restore the chain",
+    examples: ["coc sync", "coc sync --rebase", "coc sync did:web:example.com:agents:alex"],
+    flags: [
+      ["--rebase", "if the two have diverged, put the local events after the registry's"],
+      ["--registry <url>", "with a DID: where to reach its registry, if not at its own host"],
+      ["--no-anchor-notes", "do not record new anchors as EXTERNAL_ANCHOR entries"],
+      FILE,
+    ],
     load: async () => (await import("../commands/sync.js")).sync,
   },
   {

@@ -11,6 +11,9 @@ export const REGISTRY_KEY: Flag = [
   "the registry's key: multibase, hex, a PEM file, or a DID to resolve",
 ];
 
+const TOKEN: Flag = ["--token <token>", "a read token, for a chain that is not public (or $COC_TOKEN)"];
+const ALLOW_TYPE: Flag = ["--allow-type <type>", "accept this event type too", repeated];
+
 export const CHECK_COMMANDS: Definition[] = [
   {
     usage: "verify [file|url|did]",
@@ -18,14 +21,27 @@ export const CHECK_COMMANDS: Definition[] = [
     examples: ["coc verify chain.jsonl", "coc verify did:web:example.com:agents:alex"],
     flags: [
       ["--key <key>", "whose it must be: a key in multibase or hex, a PEM file, or a DID"],
-      ["--token <token>", "a read token, for a chain that is not public (or $COC_TOKEN)"],
-      ["--allow-type <type>", "accept this event type too", repeated],
+      TOKEN,
+      ALLOW_TYPE,
       ["--quick", "check every hash, but only the rotations' signatures and the last"],
       TSA_ROOT,
       ESPLORA,
       FILE,
     ],
     load: async () => (await import("../commands/verify.js")).verify,
+  },
+  {
+    usage: "compare <a> <b>",
+    summary: "Find where two chains part, whether that is a fork or duplicity, and which one counts",
+    examples: ["coc compare chain.jsonl restored.jsonl", "coc compare chain.jsonl did:web:example.com:agents:alex"],
+    flags: [
+      ["--proof <path>", "a bundle of an entry after the split, on either side", repeated],
+      TSA_ROOT,
+      ESPLORA,
+      TOKEN,
+      ALLOW_TYPE,
+    ],
+    load: async () => (await import("../commands/compare.js")).compare,
   },
   {
     usage: "prove <sequence...>",

@@ -1,4 +1,5 @@
 import type { ChainEntry } from "../../client/chain.js";
+import type { AddOptions } from "../../client/write.js";
 import type { EntryData } from "../../client/writer.js";
 import { readTextFile } from "../../node/read-file.js";
 import { CocError } from "../../protocol/errors.js";
@@ -13,12 +14,12 @@ const ALIASES = new Map([
   ["DECIDE", "DECISION"],
 ]);
 
-export async function add(type: string, data: string | undefined, flags: FileFlags): Promise<Result> {
+export async function add(type: string, data: string | undefined, flags: FileFlags & AddOptions): Promise<Result> {
   const text = data === "-" ? (await readTextFile("-", MAX_FILE_LINE_BYTES)).replace(/\r?\n$/, "") : (data ?? "");
   if (data === "-" && text.trim() === "") {
     throw new CocError("usage", "Standard input was empty, so nothing was added. Check the command that feeds it.");
   }
-  return added(await chainOf(flags).add(eventType(type), dataFrom(text)));
+  return added(await chainOf(flags).add(eventType(type), dataFrom(text), flags));
 }
 
 export function added({ sequence, timestamp, event_type, entry_hash }: ChainEntry): Result {

@@ -1,0 +1,49 @@
+import { compareChains } from "../../client/compare.js";
+import { RegistryClient } from "../../client/registry-client.js";
+import { readJsonFile } from "../../node/read-file.js";
+import type { Comparison } from "../../protocol/compare.js";
+import { chainSource, readToken } from "../chain-source.js";
+import { entries, progress, type Result, row } from "../output.js";
+import { findingText } from "../report-text.js";
+import { type TrustFlags, trustFrom } from "../trust-flags.js";
+
+export async function compare(
+  a: string,
+  b: string,
+  flags: TrustFlags & { proof?: string[]; token?: string; allowType?: string[] },
+): Promise<Result> {
+  const open = (target: string) => chainSource(target, { token: readToken(flags) });
+  const result = await compareChains(await open(a), await open(b), {
+    proofs: await Promise.all((flags.proof ?? []).map((file) => readJsonFile(file, "a proof bundle"))),
+    registries: [a, b].filter((target) => target.startsWith("did:")).map((did) => new RegistryClient(did)),
+    trust: await trustFrom(flags),
+    allowTypes: flags.allowType,
+    onProgress: (done) => progress({ doing: "checking", done }),
+  });
+  const { relation, split, canonical } = result;
+  const names = { a, b, undetermined: "undetermined" };
+  const verdicts: Record<Comparison["relation"], string> = {
+    identical: "IDENTICAL",
+    prefix: `PREFIX: ${names[canonical]} carries the other on`,
+    fork: `LEGITIMATE FORK: ${names[canonical]} is the parent, by its entry ${split}`,
+    duplicity: `DUPLICITY: the agent's keys signed two entries at sequence ${split}`,
+    diverged: `DIVERGED at sequence ${split}. The chain has no key, so anyone could have written either branch`,
+    unrelated: "UNRELATED",
+    invalid: "INVALID",
+  };
+  const isSplit = relation === "duplicity" || relation === "diverged";
+  return {
+    json: result,
+    lines: [
+      verdicts[relation],
+      ...(["a", "b"] as const).map((side) =>
+        row(side.toUpperCase(), `${names[side]}, ${entries(result.entries[side])}`),
+      ),
+      isSplit && row("canonical", names[canonical]),
+      row("why", result.reason),
+      result.evidence_id && row("evidence id", result.evidence_id),
+      ...result.errors.map((error) => row(`error in ${error.side.toUpperCase()}`, findingText(error))),
+    ],
+    failed: isSplit || relation === "invalid",
+  };
+}

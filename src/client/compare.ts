@@ -1,0 +1,37 @@
+import type { Trust } from "../anchors/anchor.js";
+import { verifyBundle } from "../anchors/verify-bundle.js";
+import type { Bundle } from "../protocol/bundle.js";
+import { toHex } from "../protocol/bytes.js";
+import { Branch, type Comparison, compareBranches, type ProvenEntry } from "../protocol/compare.js";
+import { CocError } from "../protocol/errors.js";
+import type { ByteSource } from "../protocol/text-stream.js";
+import type { VerifyOptions } from "../protocol/verify-chain.js";
+import { orMissing } from "./http.js";
+import type { RegistryClient } from "./registry-client.js";
+
+export interface CompareOptions extends Pick<VerifyOptions, "allowTypes" | "onProgress"> {
+  /** Bundles of entries after the split, on either branch. */
+  proofs?: readonly unknown[];
+  /** Registries to ask for such bundles. */
+  registries?: readonly RegistryClient[];
+  trust?: Trust;
+}
+
+/** Finds where two chains part, whether that is a fork or duplicity, and which branch counts. */
+export async function compareChains(a: ByteSource, b: ByteSource, options: CompareOptions = {}): Promise<Comparison> {
+  const branches = [await Branch.read(a, options), await Branch.read(b, options)] as const;
+  return compareBranches(...branches, async (split) => {
+    const bundles = [...(options.proofs ?? [])];
+    for (const registry of options.registries ?? []) {
+      for (const branch of branches)
+        bundles.push(await orMissing(registry.proof(split, { entry_hash: toHex(branch.hash(split)) })));
+    }
+    const proven: ProvenEntry[] = [];
+    for (const bundle of bundles.filter((item) => item !== undefined)) {
+      const { proven_time: time, errors } = await verifyBundle(bundle, options.trust);
+      if (errors[0]) throw new CocError("bad_proof", `A proof that was given does not verify. ${errors[0].message}`);
+      if (time !== null) proven.push(...(bundle as Bundle).entries.map((entry) => ({ ...entry, time })));
+    }
+    return proven;
+  });
+}

@@ -1,0 +1,126 @@
+import type { Trust } from "../anchors/anchor.js";
+import { verifyBundle } from "../anchors/verify-bundle.js";
+import { asBundle } from "../protocol/bundle.js";
+import { isHash } from "../protocol/bytes.js";
+import { consentText } from "../protocol/consent.js";
+import { homeOf } from "../protocol/did.js";
+import { dataOf, type Entry } from "../protocol/entry.js";
+import { CocError, expected } from "../protocol/errors.js";
+import { forkOf } from "../protocol/fork.js";
+import { isCount, isObject } from "../protocol/json.js";
+import { verifySignature } from "../protocol/keys.js";
+import type { Claim } from "../protocol/links.js";
+import type { Link } from "../protocol/report.js";
+import { SECOND } from "../protocol/time.js";
+import { type HttpOptions, orMissing } from "./http.js";
+import { RegistryClient } from "./registry-client.js";
+import { keysOf, resolveDid } from "./resolve.js";
+import { about, verifyEntryAt } from "./verify-entry.js";
+
+type Finding = Pick<Link, "detail" | "inherited_since" | "development">;
+
+const unconfirmed = (why: string): CocError => new CocError("bad_proof", why);
+
+/** Asks the other side of each link. A link that it does not vouch for stays a claim, and fails nothing. */
+export class LinkChecker {
+  private readonly http: HttpOptions;
+
+  constructor(
+    private readonly home: RegistryClient,
+    private readonly genesis: Entry,
+    private readonly options: HttpOptions & { trust?: Trust },
+  ) {
+    this.http = { fetch: options.fetch, retries: 0, timeout: 10 * SECOND };
+  }
+
+  async check(claim: Claim): Promise<Link> {
+    const link = this.asSeenFromHome(claim);
+    if (link.type === "operator") return link;
+    const inherited = link.type === "movedFrom" ? await this.inheritedAge(link.did) : {};
+    try {
+      const found =
+        link.type === "ForkedFrom"
+          ? this.fork(link)
+          : link.type === "transferredBy"
+            ? this.consent(claim)
+            : this.move(link, claim.entry);
+      return { ...link, status: "confirmed", ...inherited, ...(await found) };
+    } catch (error) {
+      return { ...link, ...inherited, detail: `Not confirmed: ${expected(error).message}` };
+    }
+  }
+
+  private asSeenFromHome({ link, entry }: Claim): Link {
+    const leaves = link.type === "movedFrom" && link.did === this.home.did;
+    return leaves ? { ...link, type: "movedTo", did: String(dataOf(entry)?.new_did) } : link;
+  }
+
+  private registryOf(did: string): RegistryClient {
+    if (homeOf(did)) return new RegistryClient(did, this.http);
+    throw unconfirmed(
+      "that DID has no registry whose checkpoint could vouch for it, and the holder of an old key can copy a history.",
+    );
+  }
+
+  /** When the other DID's checkpoint includes the entry, and by when it is anchored there. */
+  private async included(registry: RegistryClient, entry: Pick<Entry, "sequence" | "entry_hash">) {
+    const report = await orMissing(verifyEntryAt(registry, entry, this.options.trust));
+    if (report?.valid) return report;
+    throw unconfirmed(`the checkpoint of that DID does not include entry ${entry.sequence}.`);
+  }
+
+  private async move({ did }: Link, migration: Entry): Promise<Finding> {
+    await this.included(this.registryOf(did), migration);
+    return { detail: "Its checkpoint includes the MIGRATION." };
+  }
+
+  /** The old registry's anchor of entry 0, which the new one keeps. It stands even if the old one is gone. */
+  private async inheritedAge(did: string): Promise<Partial<Finding>> {
+    const bundle = await this.home
+      .call("/anchors/inherited")
+      .then(asBundle)
+      .catch(() => undefined);
+    if (bundle?.did !== did) return {};
+    const { proven_time, development } = await verifyBundle(about(this.genesis, bundle), {
+      ...this.options.trust,
+      registryKeys: undefined,
+    });
+    return proven_time === null ? {} : { inherited_since: proven_time, development };
+  }
+
+  private async fork({ did }: Link): Promise<Finding> {
+    const parent = this.registryOf(did);
+    const { parent_fork_entry, fork_point_sequence: point, parent_chain_fork_hash: hash } = dataOf(this.genesis) ?? {};
+    const served = async () =>
+      isCount(point) && isHash(hash)
+        ? (await parent.proof(point + 1, { entry_hash: hash })).entries[0]?.line
+        : undefined;
+    const fork = forkOf(this.genesis, parent_fork_entry ?? (await served()));
+    if (!fork) throw unconfirmed("no FORK of that DID commits to this chain.");
+    const detail = "Its checkpoint includes a FORK that commits to this chain.";
+    const anchored = [await this.included(parent, fork), await this.included(this.home, this.genesis)];
+    if (anchored.some(({ proven_time }) => proven_time === null)) return { detail };
+    const first = await this.included(parent, { sequence: 0, entry_hash: (await parent.summary()).genesis_hash });
+    return first.proven_time === null
+      ? { detail }
+      : { detail, inherited_since: first.proven_time, development: first.development };
+  }
+
+  private async consent({ link, entry, earlierTransfers, previousOperator }: Claim): Promise<Finding> {
+    const { consent, new_operator_did: to } = dataOf(entry) ?? {};
+    const { key, signature } = isObject(consent) ? consent : ({} as Record<string, unknown>);
+    if (typeof key !== "string" || !/^[0-9a-f]{128}$/.test(String(signature)))
+      throw unconfirmed("the entry holds no signed consent.");
+    if (previousOperator !== link.did) throw unconfirmed("the chain had not named that DID as its operator.");
+    const text = consentText({
+      genesisHash: this.genesis.entry_hash,
+      earlierTransfers,
+      from: link.did,
+      to: String(to),
+    });
+    if (!(await verifySignature(key, text, String(signature)))) throw unconfirmed("the consent's signature is false.");
+    if (!keysOf(await resolveDid(link.did, this.http)).includes(key))
+      throw unconfirmed("that DID does not list the key that signed the consent.");
+    return { detail: "A key of that DID signed its consent." };
+  }
+}

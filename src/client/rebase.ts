@@ -1,0 +1,121 @@
+import type { Step } from "../protocol/chain-state.js";
+import { evidenceId } from "../protocol/duplicity.js";
+import { dataOf, type Entry } from "../protocol/entry.js";
+import { fingerprint } from "../protocol/keys.js";
+import { TreeEdge } from "../protocol/merkle.js";
+import type { ChainContext } from "./context.js";
+import type { LocalLog } from "./local-log.js";
+import { extendIndex, type LogIndex } from "./log-index.js";
+import { pullPage } from "./pull.js";
+import type { Receipt, RegistryClient } from "./registry-client.js";
+import { rotateAtRegistry } from "./remote-rotation.js";
+import { Writer } from "./writer.js";
+
+export interface Rebased {
+  /** The first sequence at which the two differed. */
+  split: number;
+  /** Where the local entries from there on were saved as they stood. */
+  side_file: string;
+  /** How many of them were added again. */
+  readded: number;
+  pulled: number;
+}
+
+const isNote = (entry: Entry): boolean => entry.event_type === "EXTERNAL_ANCHOR";
+
+/**
+ * Takes the registry's branch, and adds the local one's events again after it. The file changes in one atomic write,
+ * so after a crash it holds either branch with all of its events. With `onlyNotes` it acts only if the local branch
+ * is nothing but anchor notes, which are dropped. Returns undefined if it changed nothing.
+ */
+export async function rebase(
+  context: ChainContext,
+  registry: RegistryClient,
+  onlyNotes: boolean,
+): Promise<Rebased | undefined> {
+  let remote = await registry.checkpoint();
+  const split = await findSplit(context, registry, remote);
+  const tail = await context.withLog((log) => tailOf(log, split));
+  if (split === 0 || tail.length === 0 || (onlyNotes && !tail.every(isNote))) return undefined;
+  const rotations = tail.filter((entry) => entry.event_type === "KEY_ROTATION");
+  for (const rotation of rotations) await rotateAtRegistry(context, registry, rotation);
+  if (rotations.length > 0) remote = await registry.checkpoint();
+  if (remote.size <= split) return undefined;
+
+  const base = await context.withLog((log) => log.indexAt(split));
+  const pulled: Step[] = [];
+  let taken = base;
+  while (taken.state.length < remote.size) {
+    const steps = await pullPage(context, registry, taken, remote);
+    taken = extendIndex(taken, steps);
+    for (const step of steps) pulled.push(step);
+  }
+  return context.withLog((log) => replaceBranch(context, log, base, pulled, taken, onlyNotes));
+}
+
+/** How many entries the two share: a binary search, with a consistency proof for each guess. */
+async function findSplit(context: ChainContext, registry: RegistryClient, remote: Receipt): Promise<number> {
+  let shared = new TreeEdge();
+  let most = Math.min((await context.index()).state.length, remote.size);
+  while (shared.size < most) {
+    const size = Math.ceil((shared.size + most) / 2);
+    const tree = await context.withLog((log) => log.tree(size, shared));
+    if (tree.size === size && (await registry.extends({ size, root: tree.root() }, remote))) shared = tree;
+    else most = size - 1;
+  }
+  return shared.size;
+}
+
+async function tailOf(log: LocalLog, split: number): Promise<Entry[]> {
+  const tail: Entry[] = [];
+  for await (const entry of log.entries(split)) tail.push(entry);
+  return tail;
+}
+
+async function replaceBranch(
+  context: ChainContext,
+  log: LocalLog,
+  base: LogIndex,
+  pulled: Step[],
+  taken: LogIndex,
+  onlyNotes: boolean,
+): Promise<Rebased | undefined> {
+  const split = base.state.length;
+  // Read again: entries may have been added during the download, or another process may have rebased.
+  const tail = await tailOf(log, split);
+  const [ours, theirs] = [tail[0], pulled[0]?.entry];
+  if (!ours || !theirs || ours.prev_hash !== base.state.headHash || ours.entry_hash === theirs.entry_hash)
+    return undefined;
+  if (onlyNotes && !tail.every(isNote)) return undefined;
+
+  const writer = new Writer(context, taken, (await context.profile(base)).visibility);
+  // A note names hashes of the old branch, and an entry whose data is not here cannot be signed again.
+  const events = tail.filter((entry) => !isNote(entry) && entry.canonicalData !== undefined);
+  for (const entry of events) if (entry.event_type === "KEY_ROTATION") await rotateAgain(context, writer, entry);
+  if (!onlyNotes) {
+    // Listed now, the id keeps the old branch from flagging the agent if it ever reaches the registry.
+    await writer.recover({
+      recovery_source: "rebase",
+      diverged_at: split,
+      entries_set_aside: tail.length,
+      resolves: [evidenceId(ours.entry_hash, theirs.entry_hash)],
+    });
+  }
+  const ordinary = events.filter((entry) => entry.event_type !== "KEY_ROTATION");
+  for (const entry of ordinary) await writer.seal(entry.event_type, entry.canonicalData as string);
+  const side_file = await log.storage.setAside(
+    "diverged",
+    log.storage.read(base.size, log.index.size + log.index.tornBytes),
+  );
+  await log.replaceTail(base, [...pulled, ...writer.steps]);
+  return { split, side_file, readded: ordinary.length, pulled: pulled.length };
+}
+
+/** A rotation that the registry's branch has made, or has overtaken, is left out. */
+async function rotateAgain(context: ChainContext, writer: Writer, rotation: Entry): Promise<void> {
+  const { key, commitment } = writer.state.authority;
+  const data = dataOf(rotation) ?? {};
+  if (key === null || data.old_key_fingerprint !== fingerprint(key)) return;
+  const signer = await context.secretKey(commitment === null ? key : String(data.new_signing_key));
+  await writer.seal("KEY_ROTATION", rotation.canonicalData as string, { key: signer });
+}

@@ -1,0 +1,110 @@
+import type { Entry } from "../protocol/entry.js";
+import { CocError, expected, hasCode } from "../protocol/errors.js";
+import { fingerprint, SecretKey } from "../protocol/keys.js";
+import type { Payload } from "../protocol/payloads.js";
+import { type ChainContext, hostedDid } from "./context.js";
+import { rotateAtRegistry } from "./remote-rotation.js";
+import { keysOf } from "./resolve.js";
+import { syncChain } from "./sync-chain.js";
+import { write } from "./write.js";
+import { canonicalData, type Writer } from "./writer.js";
+
+export interface RotateOptions {
+  /** The committed key, if it is kept outside the keyring. */
+  nextKey?: SecretKey;
+  /** Stores the key after this one somewhere else than in the keyring. It must be durable when this returns. */
+  saveNextKey?(key: SecretKey): Promise<void>;
+  reason?: Payload<"KEY_ROTATION">["rotation_reason"];
+}
+
+export interface Rotated {
+  /** The chain's key from now on. */
+  key: string;
+  /** False if the chain has a registry that has not taken the rotation: the old key still works there. */
+  in_force: boolean;
+}
+
+/** The rotation is written locally first, so whatever happens next, "sync --rebase" finishes it. */
+export async function rotate(context: ChainContext, options: RotateOptions): Promise<Rotated> {
+  const index = await context.index();
+  const hosted = hostedDid(index, await context.profile(index)) !== undefined;
+  const quick = context.impatient();
+  // Catching up avoids a rebase. It fails if the key is lost or a thief has the quota, and neither may stop a rotation.
+  if (hosted) await syncChain(quick, {}).catch(expected);
+  const { entry, key } = await write(context, (writer) => writeRotation(context, writer, options), { mendLast: true });
+  return { key, in_force: !hosted || (await enforce(context, entry, key)) };
+}
+
+/** Both keys are stored before the entry that names them, so a crash leaves an unused key at worst. */
+async function writeRotation(
+  context: ChainContext,
+  writer: Writer,
+  options: RotateOptions,
+): Promise<{ entry: Entry; key: string }> {
+  const { key: old, commitment } = writer.state.authority;
+  const oldSigner = commitment === null ? await context.secretKey(old) : undefined;
+  const key =
+    options.nextKey ?? (commitment === null ? await SecretKey.generate() : await context.keyring.findKey(commitment));
+  if (!key) {
+    throw new CocError(
+      "missing_key",
+      `The committed next key (fingerprint ${commitment}) is not in ${context.keyring.name}. Name its file with --next-key. If a rotation was cut short, run "coc sync --rebase" instead.`,
+    );
+  }
+  const next = await SecretKey.generate();
+  const data = {
+    old_key_fingerprint: fingerprint(old as string),
+    new_signing_key: key.publicKey,
+    new_key_commitment: fingerprint(key.publicKey),
+    next_key_commitment: fingerprint(next.publicKey),
+    rotation_reason: options.reason ?? "scheduled",
+  };
+  if (commitment !== null && commitment !== data.new_key_commitment) {
+    throw new CocError(
+      "bad_rotation",
+      `That is not the key that the chain committed to, whose fingerprint is ${commitment}. Name the file from the last init or rotate.`,
+    );
+  }
+  const entry = await writer.seal("KEY_ROTATION", canonicalData(data), { key: oldSigner ?? key });
+  await context.keyring.saveKey(key);
+  await (options.saveNextKey ? options.saveNextKey(next) : context.keyring.saveKey(next));
+  return { entry, key: key.publicKey };
+}
+
+async function enforce(context: ChainContext, rotation: Entry, key: string): Promise<boolean> {
+  const quick = context.impatient();
+  const registry = await context.registry(await context.index());
+  try {
+    await syncChain(quick, { rebase: true }).catch(async (error) => {
+      if (!hasCode(error, "rate_limited", "too_large", "head_moved", "held_for_rotation")) throw error;
+      await rotateAtRegistry(context, registry, rotation);
+      await syncChain(quick, { rebase: true });
+    });
+    return true;
+  } catch (error) {
+    context.notice(`${expected(error).message} Then run "coc sync --rebase".`);
+    return registry.document().then(
+      (document) => keysOf(document)[0] === key,
+      () => false,
+    );
+  }
+}
+
+export interface Resolved {
+  /** The ids of the evidence that was open. */
+  resolved: string[];
+  /** The new key, or null if there was nothing to resolve. */
+  key: string | null;
+}
+
+/** A clone holds the current key too, so only a new one can clear the flag. */
+export async function resolveDuplicity(context: ChainContext, options: RotateOptions): Promise<Resolved> {
+  const resolves: string[] = [];
+  for await (const { id, status } of (await context.registry(await context.index())).evidence())
+    if (status === "open") resolves.push(id);
+  if (resolves.length === 0) return { resolved: [], key: null };
+  const { key } = await rotate(context, { reason: "compromise", ...options });
+  await write(context, (writer) => writer.recover({ recovery_source: "duplicity", resolves }));
+  await syncChain(context, { rebase: true });
+  return { resolved: resolves, key };
+}

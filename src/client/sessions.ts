@@ -1,0 +1,117 @@
+import { toHex } from "../protocol/bytes.js";
+import { dataOf, type Entry } from "../protocol/entry.js";
+import { CocError } from "../protocol/errors.js";
+import { canonicalJson, type JsonObject, writeJson } from "../protocol/json.js";
+import type { Payload } from "../protocol/payloads.js";
+import { sha256, sha256Hex } from "../protocol/primitives.js";
+import type { ChainContext } from "./context.js";
+import type { LocalLog } from "./local-log.js";
+import { write } from "./write.js";
+import type { Writer } from "./writer.js";
+
+type StateValue = string | Uint8Array | object;
+
+/** What an agent carries from one session to the next. In Node, a string that names a file or folder stands for its contents. */
+export type AgentState = StateValue | (() => StateValue | Promise<StateValue>);
+
+export interface SessionOptions {
+  state?: AgentState;
+  description?: string;
+  /** Why the session ended. */
+  reason?: Payload<"SESSION_END">["termination_reason"];
+}
+
+export async function hashState(context: ChainContext, state: AgentState | undefined): Promise<string | undefined> {
+  const value: StateValue | undefined = typeof state === "function" ? await state() : state;
+  if (value === undefined) return undefined;
+  if (typeof value === "string") return (await context.storage.hashPath?.(value)) ?? sha256Hex(value);
+  return value instanceof Uint8Array ? toHex(sha256(value)) : sha256Hex(canonicalJson(writeJson(value)));
+}
+
+async function dataAt(log: LocalLog, sequence: number | null | undefined): Promise<JsonObject> {
+  return (typeof sequence === "number" && dataOf(await log.entry(sequence))) || {};
+}
+
+export async function startSession(context: ChainContext, { state, description }: SessionOptions): Promise<Entry> {
+  const seen = await hashState(context, state);
+  return write(context, (writer, log) => writeStart(writer, log, seen, { description }));
+}
+
+export async function writeStart(
+  writer: Writer,
+  log: LocalLog,
+  seen: string | undefined,
+  extra: JsonObject,
+): Promise<Entry> {
+  const { history, lastStart, tornBytes } = log.index;
+  // The RECOVERY of a torn line has closed the session already.
+  if (history.openSession !== null && tornBytes === 0)
+    await writer.recover({ crash_context: "unknown", recovery_state_hash: seen });
+  const promised = (await dataAt(log, history.lastEnd?.sequence)).next_session_commitment ?? undefined;
+  return writer.add("SESSION_START", {
+    session_id: crypto.randomUUID(),
+    previous_session_id: (await dataAt(log, lastStart)).session_id,
+    bootstrap_verification: seen,
+    bootstrap_match: seen === undefined || promised === undefined ? undefined : seen === promised,
+    environment: { chain_head_at_boot: log.index.state.headHash },
+    ...extra,
+  });
+}
+
+export async function endSession(
+  context: ChainContext,
+  { state, description, reason = "manual" }: SessionOptions,
+): Promise<Entry> {
+  const left = await hashState(context, state);
+  return write(context, (writer, log) => writeEnd(writer, log, left, { description, termination_reason: reason }));
+}
+
+/** A RECOVERY in mid-session, as from a rebase, does not keep the agent from ending it. */
+export const canEndSession = ({ index }: LocalLog): boolean =>
+  index.lastStart !== null && index.history.lastEnd === null;
+
+export async function writeEnd(
+  writer: Writer,
+  log: LocalLog,
+  left: string | undefined,
+  extra: JsonObject,
+): Promise<Entry> {
+  if (!canEndSession(log)) throw new CocError("no_session", 'No session is open. Start one with "coc session start".');
+  const start = log.index.lastStart as number;
+  return writer.add("SESSION_END", {
+    session_id: (await dataAt(log, start)).session_id,
+    entries_this_session: writer.state.length - start - 1,
+    final_state_hash: left,
+    next_session_commitment: left,
+    ...extra,
+  });
+}
+
+export interface Compaction {
+  /** The context before and after. Only their hashes are recorded. */
+  before?: AgentState;
+  after?: AgentState;
+  method?: Payload<"COMPACTION">["method"];
+  tokensBefore?: number;
+  tokensAfter?: number;
+  description?: string;
+}
+
+export async function compact(
+  context: ChainContext,
+  { before, after, method, tokensBefore, tokensAfter, description }: Compaction,
+): Promise<Entry> {
+  const hashes = {
+    pre_compaction_hash: await hashState(context, before),
+    post_compaction_hash: await hashState(context, after),
+  };
+  return write(context, (writer) =>
+    writer.add("COMPACTION", {
+      ...hashes,
+      method,
+      tokens_before: tokensBefore,
+      tokens_after: tokensAfter,
+      description,
+    }),
+  );
+}

@@ -1,0 +1,160 @@
+import { toHex } from "../protocol/bytes.js";
+import { consentText } from "../protocol/consent.js";
+import { didKey, homeOf } from "../protocol/did.js";
+import { dataOf, type Entry } from "../protocol/entry.js";
+import { CocError, expected, quote } from "../protocol/errors.js";
+import { isKnownType } from "../protocol/events.js";
+import { childCommitment } from "../protocol/fork.js";
+import type { SecretKey } from "../protocol/keys.js";
+import type { Payload } from "../protocol/payloads.js";
+import { sha256Hex } from "../protocol/primitives.js";
+import { formatTimestamp } from "../protocol/time.js";
+import { type ChainContext, hostedDid } from "./context.js";
+import { checkDid, foundChain, freeName, type NewChain, planChain } from "./create.js";
+import type { LogIndex } from "./log-index.js";
+import { RegistryClient } from "./registry-client.js";
+import { keysOf, resolveDid } from "./resolve.js";
+import { syncChain } from "./sync-chain.js";
+import { write } from "./write.js";
+
+// The three ways in which a chain's identity passes on: to a child, to another DID, and to another operator.
+
+/** Writes both sides of a fork. The child joins the parent's registry unless it names another, and is not synced yet. */
+export async function fork(parent: ChainContext, child: ChainContext, wanted: NewChain): Promise<Entry> {
+  const index = await parent.index();
+  const home = hostedDid(index, await parent.profile(index)) ? await parent.registry(index) : undefined;
+  const chain = {
+    ...wanted,
+    registry: wanted.registry ?? home?.url,
+    operator: wanted.operator ?? index.lineage.operator ?? undefined,
+  };
+  const founding = await planChain(child, chain);
+  if (home) await syncChain(parent, {});
+  const entry = await write(parent, (writer) => {
+    const { length, headHash } = writer.state;
+    return writer.add("FORK", {
+      fork_type: "intentional",
+      fork_point_sequence: length - 1,
+      fork_point_hash: headHash,
+      child_did: founding.did,
+      child_genesis_commitment: childCommitment(founding.did, founding.key.publicKey, headHash),
+      shared_history_range: [0, length - 1],
+      governance_weight_transfer: "none",
+    } satisfies Payload<"FORK">);
+  });
+  // The child cites the FORK's hash for ever, so the registry must have it before a rebase could change it.
+  if (home) await syncChain(parent, {});
+  const data: Payload<"FORK_GENESIS"> = {
+    parent_did: entry.agent_id,
+    parent_chain_fork_hash: entry.entry_hash,
+    parent_fork_entry: entry.line,
+    fork_point_sequence: entry.sequence - 1,
+    fork_point_hash: entry.prev_hash,
+    shared_history_verified: true,
+    new_agent_id: founding.did,
+  };
+  await foundChain(child, chain, founding, { type: "FORK_GENESIS", data });
+  return entry;
+}
+
+export interface Move {
+  /** The new registry's address. */
+  registry: string;
+  /** The name there. Default: the one that the agent has. */
+  agent?: string;
+  reason?: Payload<"MIGRATION">["migration_reason"];
+}
+
+/** Returns the new DID. Once the MIGRATION is written, any later sync finishes the move. */
+export async function migrate(context: ChainContext, move: Move): Promise<string> {
+  const index = await context.index();
+  const old = hostedDid(index, await context.profile(index));
+  const name = move.agent ?? homeOf(old ?? "")?.name ?? dataOf(await context.withLog((log) => log.entry(0)))?.name;
+  if (typeof name !== "string") throw new CocError("usage", "Name the agent at its new registry with --agent.");
+  const { did, url } = await freeName(context, move.registry, name, index.genesisHash);
+  await checkWelcome(context, new RegistryClient(did, { ...context.options, url }), index);
+  // The old registry may be gone, which is a reason to move. But a branch that it has must not be left behind unseen.
+  const failure = old && (await syncChain(context.impatient(), {}).then(() => undefined, expected));
+  if (failure && failure.code === "diverged") throw failure;
+  await context.updateHosting(index, did, { url, settledWith: undefined });
+  await write(context, async (writer) => {
+    const old_did = writer.state.authority.agentId;
+    if (old_did === did) return;
+    const migration_reason = move.reason ?? (old ? "platform_change" : "upgrade");
+    await writer.add("MIGRATION", {
+      old_did,
+      new_did: did,
+      movedTo: did,
+      migration_reason,
+      migration_timestamp: formatTimestamp(context.now()),
+    });
+  });
+  await syncChain(context, {}).catch((error) => {
+    const { code, message, details } = expected(error);
+    throw new CocError(
+      code,
+      `The move is recorded, but the new registry does not have the chain yet. ${message} Then run "coc sync".`,
+      details,
+    );
+  });
+  return did;
+}
+
+/** A MIGRATION cannot be taken back, so what the new registry would refuse is asked first. */
+async function checkWelcome(context: ChainContext, registry: RegistryClient, index: LogIndex): Promise<void> {
+  const { registration, extra_event_types: extra } = await registry.health();
+  const known = (await context.profile(index)).hostings[registry.did]?.receipt !== undefined;
+  if (registration === "token" && !known && !context.options.registrationToken) {
+    throw new CocError(
+      "token_required",
+      "That registry needs a token. Ask its host for it, and set COC_REGISTRATION_TOKEN.",
+    );
+  }
+  const refused = Object.keys(index.history.eventCounts).find(
+    (type) => !isKnownType(type) && !(Array.isArray(extra) && extra.includes(type)),
+  );
+  if (refused)
+    throw new CocError(
+      "unknown_event_type",
+      `That registry does not take ${quote(refused)} entries. Ask its host to add the type to EXTRA_EVENT_TYPES.`,
+    );
+}
+
+export interface Transfer {
+  /** The new operator's DID. */
+  to: string;
+  /** The old operator's own key, which signs the consent. */
+  operatorKey: SecretKey;
+  reason?: Payload<"OPERATOR_TRANSFER">["transfer_reason"];
+}
+
+export async function transfer(
+  context: ChainContext,
+  { to, operatorKey, reason = "delegation" }: Transfer,
+): Promise<Entry> {
+  checkDid(to, "The new operator");
+  const { operator } = (await context.index()).lineage;
+  const from = operator ?? didKey(operatorKey.publicKey);
+  if (!keysOf(await resolveDid(from, context.options)).includes(operatorKey.publicKey)) {
+    throw new CocError(
+      "wrong_identity",
+      `That key is not one of the current operator's, ${from}. Only that operator can consent.`,
+    );
+  }
+  return write(context, async (writer, { index }) => {
+    if (index.lineage.operator !== operator)
+      throw new CocError("head_moved", "The operator has just changed. Try again.");
+    const earlierTransfers = index.history.eventCounts.OPERATOR_TRANSFER ?? 0;
+    const signature = toHex(
+      await operatorKey.sign(consentText({ genesisHash: index.genesisHash, earlierTransfers, from, to })),
+    );
+    return writer.add("OPERATOR_TRANSFER", {
+      previous_operator_did: from,
+      new_operator_did: to,
+      transfer_reason: reason,
+      chain_integrity_verified: true,
+      attestation_by_previous_operator: sha256Hex(signature),
+      consent: { key: operatorKey.publicKey, signature },
+    } satisfies Payload<"OPERATOR_TRANSFER">);
+  });
+}

@@ -1,0 +1,21 @@
+import type { Trust } from "../anchors/anchor.js";
+import { type BundleReport, verifyBundle } from "../anchors/verify-bundle.js";
+import type { Bundle } from "../protocol/bundle.js";
+import type { Entry } from "../protocol/entry.js";
+import type { RegistryClient } from "./registry-client.js";
+
+type Known = Pick<Entry, "sequence" | "entry_hash">;
+
+/** The path must hold for the caller's entry, whichever one the bundle chose to name. */
+export function about({ sequence, entry_hash }: Known, bundle: Bundle): Bundle {
+  return { ...bundle, entries: [{ sequence, entry_hash, path: bundle.entries[0]?.path ?? [] }] };
+}
+
+/** Fetches and checks the registry's proof of an entry that the caller knows. */
+export async function verifyEntryAt(registry: RegistryClient, entry: Known, trust: Trust = {}): Promise<BundleReport> {
+  const bundle = await registry.proof(entry.sequence, { entry_hash: entry.entry_hash });
+  return verifyBundle(
+    { ...about(entry, bundle), did: registry.did },
+    { ...trust, registryKeys: await registry.registryKeys() },
+  );
+}

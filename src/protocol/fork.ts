@@ -1,0 +1,33 @@
+import { checkHashes, dataOf, type Entry, parseEntry } from "./entry.js";
+import { expected } from "./errors.js";
+import { sha256Hex } from "./primitives.js";
+
+/** The parent commits to who the child will be. It cannot commit to the child's hash, which covers its own. */
+export function childCommitment(childDid: string, childKey: string, forkPointHash: string): string {
+  return sha256Hex(`${childDid}|${childKey}|${forkPointHash}`);
+}
+
+/** Whether a FORK and a FORK_GENESIS each name the other. */
+export function isForkPair(fork: Entry, genesis: Entry): boolean {
+  const [parent, child] = [dataOf(fork), dataOf(genesis)];
+  if (fork.event_type !== "FORK" || genesis.event_type !== "FORK_GENESIS" || !parent || !child) return false;
+  return (
+    child.parent_chain_fork_hash === fork.entry_hash &&
+    child.parent_did === fork.agent_id &&
+    typeof parent.fork_point_hash === "string" &&
+    typeof child.signing_key === "string" &&
+    parent.child_genesis_commitment === childCommitment(genesis.agent_id, child.signing_key, parent.fork_point_hash)
+  );
+}
+
+/** The FORK in a line, if it is sound and is the other half of `genesis`. */
+export function forkOf(genesis: Entry, line: unknown): Entry | undefined {
+  try {
+    const fork = parseEntry(typeof line === "string" ? line : "");
+    checkHashes(fork);
+    return isForkPair(fork, genesis) ? fork : undefined;
+  } catch (error) {
+    expected(error);
+    return undefined;
+  }
+}
