@@ -1,0 +1,105 @@
+import { attestAs, type CredentialReport, credentialFrom, verifyCredential } from "../../client/credentials.js";
+import { RegistryClient } from "../../client/registry-client.js";
+import { CREDENTIAL_TYPES, type RegistryKind } from "../../credentials/credential.js";
+import { readKeyFile } from "../../node/key-files.js";
+import { readJsonFile } from "../../node/read-file.js";
+import { didKey } from "../../protocol/did.js";
+import { CocError, hasCode, quote } from "../../protocol/errors.js";
+import { DAY } from "../../protocol/time.js";
+import { chainOf, required } from "../chain-flags.js";
+import type { CommonFlags, FileFlags } from "../define.js";
+import { deliver } from "../out-file.js";
+import { COC, notice, type Result, row, shellWord } from "../output.js";
+import { keysFrom } from "../trust-flags.js";
+import { added } from "./add.js";
+
+interface OutFlags extends FileFlags {
+  out?: string;
+}
+
+interface AttestFlags extends OutFlags {
+  capability?: string;
+  range?: string;
+  attestedBy?: string;
+  days?: number;
+  issuerKey?: string;
+  issuer?: string;
+}
+
+const DEVELOPMENT = "DEVELOPMENT: it rests on a development authority, so its times prove nothing.";
+
+export const birth = (did: string | undefined, flags: OutFlags): Promise<Result> => fetched("birth", did, flags);
+export const history = (did: string | undefined, flags: OutFlags): Promise<Result> => fetched("history", did, flags);
+
+async function fetched(kind: RegistryKind, did: string | undefined, flags: OutFlags): Promise<Result> {
+  const credential = await (did === undefined
+    ? chainOf(flags).credential(kind)
+    : credentialFrom(new RegistryClient(did, { onNotice: notice }), kind));
+  return deliver(credential, flags.out, [
+    `Wrote the ${CREDENTIAL_TYPES[kind]} of ${credential.credentialSubject.id} to ${flags.out}.`,
+    credential.validUntil && `It expires at ${credential.validUntil}.`,
+    credential.credentialSubject.development === true && DEVELOPMENT,
+    `Next: ${COC} credential verify ${shellWord(flags.out ?? "")}`,
+  ]);
+}
+
+export async function attest(subject: string, flags: AttestFlags): Promise<Result> {
+  const terms = {
+    subject,
+    capability: required(flags.capability, "--capability"),
+    range: rangeFrom(required(flags.range, "--range")),
+    attestedBy: flags.attestedBy,
+    validUntil: flags.days === undefined ? undefined : Date.now() + flags.days * DAY,
+  };
+  if (flags.issuer !== undefined) required(flags.issuerKey, "--issuer-key with --issuer");
+  const key = flags.issuerKey === undefined ? undefined : await readKeyFile(flags.issuerKey);
+  const credential = await (key
+    ? attestAs({ did: flags.issuer ?? didKey(key.publicKey), key }, terms, { onNotice: notice })
+    : chainOf(flags).attest(terms));
+  return deliver(credential, flags.out, [
+    `Wrote an attestation by ${credential.issuer} to ${flags.out}.`,
+    `Next, for the agent: ${COC} credential record ${shellWord(flags.out ?? "")}`,
+  ]);
+}
+
+function rangeFrom(text: string): [number, number] {
+  const [, from, to = from] = /^(\d{1,15})(?:-(\d{1,15}))?$/.exec(text) ?? [];
+  if (from !== undefined) return [Number(from), Number(to)];
+  throw new CocError("usage", `${quote(text)} is not a range. Give the first and the last sequence, such as 0-28.`);
+}
+
+export async function record(path: string, flags: FileFlags): Promise<Result> {
+  return added(await chainOf(flags).recordAttestation(await readJsonFile(path, "a credential")));
+}
+
+export async function verify(
+  path: string,
+  { key, checkChain }: CommonFlags & { key?: string; checkChain?: boolean },
+): Promise<Result> {
+  const keys = key === undefined ? undefined : await keysFrom(key);
+  const issuer = key?.startsWith("did:web:") ? key : undefined;
+  const report = await readJsonFile(path, "a credential").then(
+    (document) => verifyCredential(document, { keys, issuer, checkChain, onNotice: notice }),
+    async (error) => {
+      if (!hasCode(error, "invalid_json", "too_large")) throw error;
+      return { ...(await verifyCredential(undefined)), errors: [{ code: error.code, message: error.message }] };
+    },
+  );
+  return { json: report, lines: reportLines(report), failed: !report.valid };
+}
+
+function reportLines(report: CredentialReport): Result["lines"] {
+  const { kind, issuer, subject, claims, valid_until, errors } = report;
+  if (!kind || !claims) return ["INVALID", ...errors.map(({ code, message }) => `  ${message} (${code})`)];
+  return [
+    `VALID ${CREDENTIAL_TYPES[kind]}`,
+    row("issuer", String(issuer)),
+    row("subject", String(subject)),
+    row("expires", valid_until ?? "never"),
+    row("chain", report.chain_checked ? "its registry holds this history" : "not checked (add --check-chain)"),
+    issuer === subject && "The agent issued this about itself.",
+    report.development && DEVELOPMENT,
+    "The issuer states:",
+    ...Object.entries(claims).map(([name, value]) => `  ${name}: ${JSON.stringify(value)}`),
+  ];
+}

@@ -1,0 +1,84 @@
+import canonicalize from "canonicalize";
+import { concat, toHex, utf8 } from "../protocol/bytes.js";
+import { CocError, messageOf } from "../protocol/errors.js";
+import { isObject, type JsonObject } from "../protocol/json.js";
+import { fromMultibase, type SecretKey, toMultibase, verifySignature } from "../protocol/keys.js";
+import { sha256 } from "../protocol/primitives.js";
+
+const SUITE = { type: "DataIntegrityProof", cryptosuite: "eddsa-jcs-2022" } as const;
+const SIGNATURE_BYTES = 64;
+
+export interface Signer {
+  key: SecretKey;
+  /** The key's id in its owner's DID document. */
+  verificationMethod: string;
+}
+
+export type Proof = typeof SUITE & {
+  verificationMethod: string;
+  proofPurpose: "assertionMethod";
+  created?: string;
+  "@context"?: unknown;
+  proofValue: string;
+};
+
+/** RFC 8785, which is not the canonical form of entries. */
+export function jcs(value: unknown): string {
+  try {
+    return canonicalize(value) ?? "null";
+  } catch (error) {
+    throw new CocError("invalid_json", `A credential must be plain JSON in valid Unicode: ${messageOf(error)}.`);
+  }
+}
+
+export const jcsHash = (value: unknown): Uint8Array => sha256(utf8(jcs(value)));
+
+/** A list, from a member that JSON-LD allows to be one value or several. */
+export const listOf = (value: unknown): unknown[] => (value === undefined ? [] : [value].flat());
+
+/** The same input always gives the same proof. */
+export async function addProof<T extends JsonObject>(
+  document: T,
+  { key, verificationMethod }: Signer,
+  created?: string,
+): Promise<T & { proof: Proof }> {
+  const options = {
+    ...SUITE,
+    ...(created && { created }),
+    verificationMethod,
+    proofPurpose: "assertionMethod" as const,
+    "@context": document["@context"],
+  };
+  const signature = await key.sign(concat(jcsHash(options), jcsHash(document)));
+  return { ...document, proof: { ...options, proofValue: toMultibase(signature) } };
+}
+
+export interface OpenedProof {
+  verificationMethod: string;
+  /** The proof without its value. */
+  options: JsonObject;
+  isSignedBy(key: string): Promise<boolean>;
+}
+
+/** Checks a proof's form. Whose key it must be is the caller's to decide. */
+export function openProof({ proof, ...document }: JsonObject): OpenedProof {
+  if (!isObject(proof)) throw badProof("The credential must have exactly one proof.");
+  const { proofValue, ...options } = proof;
+  const { type, cryptosuite, proofPurpose, verificationMethod } = options;
+  if (type !== SUITE.type || cryptosuite !== SUITE.cryptosuite)
+    throw badProof(`The proof is not a ${SUITE.type} of the suite ${SUITE.cryptosuite}.`);
+  if (proofPurpose !== "assertionMethod") throw badProof("The proof's purpose is not assertionMethod.");
+  if (typeof verificationMethod !== "string") throw badProof("The proof names no verificationMethod.");
+  const signature = typeof proofValue === "string" && fromMultibase(proofValue, new Uint8Array(), SIGNATURE_BYTES);
+  if (!signature) throw badProof("The proofValue is not an Ed25519 signature in multibase.");
+  if (options["@context"] !== undefined) {
+    const signed = listOf(options["@context"]);
+    if (jcs(listOf(document["@context"]).slice(0, signed.length)) !== jcs(signed))
+      throw badProof("The credential's @context does not begin with its proof's.");
+    document["@context"] = options["@context"];
+  }
+  const message = concat(jcsHash(options), jcsHash(document));
+  return { verificationMethod, options, isSignedBy: (key) => verifySignature(key, message, toHex(signature)) };
+}
+
+const badProof = (cause: string): CocError => new CocError("bad_proof", `${cause} Ask the issuer for a new one.`);

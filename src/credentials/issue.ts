@@ -1,0 +1,86 @@
+import type { JsonObject } from "../protocol/json.js";
+import { DAY, HOUR, isoTime } from "../protocol/time.js";
+import { BASE_CONTEXT, type ChainRoot, CREDENTIAL_TYPES, type Credential, type CredentialKind } from "./credential.js";
+import { addProof, type Signer } from "./data-integrity.js";
+
+/** The data model asks for this context from a credential whose terms no other context defines. */
+const UNDEFINED_TERMS = "https://www.w3.org/ns/credentials/undefined-terms/v2";
+const CHAIN_SPEC = "CoC/2.0";
+/** Nothing revokes a credential, so this bounds how long a history outlives the discovery of duplicity. */
+export const HISTORY_LIFE = DAY;
+/** A history's validity starts on the hour, so that its body and its ETag last between requests. */
+const HISTORY_STEP = HOUR;
+
+export interface Issuer extends Signer {
+  did: string;
+}
+
+/** What a chain's verified anchors establish. Times are in milliseconds. */
+export interface ProvenFacts {
+  did: string;
+  genesisHash: string;
+  provenSince: number;
+  lastProven: number;
+  anchorCount: number;
+  /** The largest tree with a verified anchor. */
+  checkpoint: ChainRoot;
+  development: boolean;
+}
+
+export interface Capability {
+  subject: string;
+  capability: string;
+  range: readonly [number, number];
+  checkpoint: ChainRoot;
+  attestedBy?: string;
+  validUntil?: number;
+}
+
+export function birthCertificate(facts: ProvenFacts, issuer: Issuer): Promise<Credential> {
+  const { did: id, genesisHash, provenSince, development } = facts;
+  const subject = { id, inceptionDate: isoTime(provenSince), genesisHash, chainSpec: CHAIN_SPEC, development };
+  return issue("birth", issuer, subject, provenSince);
+}
+
+export function operationalHistory(facts: ProvenFacts, issuer: Issuer, now: number): Promise<Credential> {
+  // Counted to the last anchor and not to now: a chain that has stopped proves no more days.
+  const days = Math.floor((facts.lastProven - facts.provenSince) / DAY);
+  const subject = {
+    id: facts.did,
+    genesisHash: facts.genesisHash,
+    verifiedEntries: facts.checkpoint.size,
+    verifiedAge: `${days} ${days === 1 ? "day" : "days"}`,
+    provenSince: isoTime(facts.provenSince),
+    lastVerified: isoTime(facts.lastProven),
+    externalAnchors: facts.anchorCount,
+    chainIntegrity: "VALID",
+    checkpoint: facts.checkpoint,
+    development: facts.development,
+  };
+  const from = now - (now % HISTORY_STEP);
+  return issue("history", issuer, subject, from, from + HISTORY_LIFE);
+}
+
+export function capabilityAttestation(terms: Capability, issuer: Issuer, now: number): Promise<Credential> {
+  const { subject: id, capability, range, checkpoint, attestedBy, validUntil } = terms;
+  const subject = { id, capability, evidenceChainRange: [...range], checkpoint, ...(attestedBy && { attestedBy }) };
+  return issue("attestation", issuer, subject, now, validUntil);
+}
+
+function issue(
+  kind: CredentialKind,
+  issuer: Issuer,
+  credentialSubject: JsonObject & { id: string },
+  from: number,
+  until?: number,
+): Promise<Credential> {
+  const document = {
+    "@context": [BASE_CONTEXT, UNDEFINED_TERMS],
+    type: ["VerifiableCredential", CREDENTIAL_TYPES[kind]],
+    issuer: issuer.did,
+    validFrom: isoTime(from),
+    ...(until !== undefined && { validUntil: isoTime(until) }),
+    credentialSubject,
+  };
+  return addProof(document, issuer);
+}

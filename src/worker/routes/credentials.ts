@@ -1,0 +1,93 @@
+import { z } from "@hono/zod-openapi";
+import type { Credential, RegistryKind } from "../../credentials/credential.js";
+import { birthCertificate, type Issuer, operationalHistory, type ProvenFacts } from "../../credentials/issue.js";
+import { ageOf, type ChainName, listAnchors } from "../../directory/anchors.js";
+import { toHex } from "../../protocol/bytes.js";
+import { parseCheckpoint } from "../../protocol/checkpoint.js";
+import { keyId } from "../../protocol/did.js";
+import { CocError, quote } from "../../protocol/errors.js";
+import { bundleFor } from "../anchored-proof.js";
+import { agentOf, type RequestContext } from "../context.js";
+import { readAsJson } from "../respond.js";
+import { json, type Route } from "../route.js";
+import { time } from "../schemas.js";
+
+/** Enough to pass, in one query, the hours of heads that still wait for Bitcoin. */
+const ANCHOR_PAGE = 100;
+
+const VerifiableCredential = z.object({
+  "@context": z.array(z.string()),
+  type: z.array(z.string()),
+  issuer: z.string(),
+  validFrom: time,
+  validUntil: time.optional(),
+  credentialSubject: z.looseObject({
+    id: z.string(),
+    development: z.boolean().describe("Its times rest on a development authority"),
+  }),
+  proof: z.looseObject({ cryptosuite: z.literal("eddsa-jcs-2022"), proofValue: z.string() }),
+});
+
+async function provenFacts(c: RequestContext): Promise<ProvenFacts> {
+  const agent = await agentOf(c);
+  const { did, name, view } = agent;
+  const { genesisHash } = view;
+  if (view.status === "duplicitous") {
+    throw new CocError(
+      "duplicity",
+      'This chain\'s key signed two histories, so it gets no credential. Its owner can run "coc resolve".',
+    );
+  }
+  if (view.status === "moved") {
+    throw new CocError("not_found", `This chain has moved to ${quote(view.agentId)}. Ask the registry there.`);
+  }
+  const { provenSince, lastProven, anchorCount, development, rewritten } = await ageOf(c.env.DB, name, genesisHash);
+  if (rewritten) throw rewrittenPast();
+  const size = provenSince === null ? undefined : await provenSize(c.env.DB, { name, genesisHash });
+  if (provenSince === null || lastProven === null || size === undefined) {
+    throw new CocError(
+      "not_found",
+      'This chain has no verified anchor yet, so nothing about it is proven. Wait for one with "coc prove 0 --wait".',
+    );
+  }
+  // The flag is set only at the chain's next write, so the anchored root is compared here too.
+  const bundle = size <= view.length ? await bundleFor(c, agent, { sequence: 0, size, withLine: false }) : undefined;
+  if (!bundle?.batch) throw rewrittenPast();
+  const checkpoint = { size, root: toHex(parseCheckpoint(bundle.checkpoint).root) };
+  return { did, genesisHash, provenSince, lastProven, anchorCount, checkpoint, development };
+}
+
+async function provenSize(db: D1Database, chain: ChainName, cursor?: number): Promise<number | undefined> {
+  const { items, next } = await listAnchors(db, chain, { cursor, newestFirst: true, limit: ANCHOR_PAGE });
+  const proven = items.find((head) => head.proven_time !== null);
+  return proven || next === null ? proven?.size : provenSize(db, chain, Number(next));
+}
+
+const rewrittenPast = (): CocError =>
+  new CocError(
+    "duplicity",
+    'This chain does not extend the history that the registry held before, so it gets no credential. Its owner can run "coc sync".',
+  );
+
+function credentialRoute(
+  kind: RegistryKind,
+  summary: string,
+  issue: (facts: ProvenFacts, issuer: Issuer, now: number) => Promise<Credential>,
+): Route {
+  return {
+    method: "get",
+    path: `/agents/{name}/credentials/${kind}`,
+    summary,
+    reply: json(VerifiableCredential),
+    async handle(c) {
+      const { did, key } = c.var.settings;
+      const issuer = { did, key, verificationMethod: keyId(did, key.publicKey) };
+      return readAsJson(c, await issue(await provenFacts(c), issuer, Date.now()));
+    },
+  };
+}
+
+export const CREDENTIAL_ROUTES: Route[] = [
+  credentialRoute("birth", "A Verifiable Credential of the chain's first entry and first anchor", birthCertificate),
+  credentialRoute("history", "A Verifiable Credential of the chain's anchored size and age", operationalHistory),
+];

@@ -1,0 +1,58 @@
+import { expect, test } from "vitest";
+import { capabilityAttestation } from "../../src/credentials/issue.js";
+import { Desk, startRegistry } from "../support/cli.js";
+import { attester } from "../support/credentials.js";
+
+test("an agent fetches its credentials, is vouched for, and records it", { timeout: 80_000 }, async () => {
+  const registry = await startRegistry({ vars: { ANCHOR_INTERVAL_SECONDS: 0 }, args: ["--tick", "0.2"] });
+  const [alex, bo] = [new Desk(), new Desk()];
+  const [{ did }, { did: boDid }] = await Promise.all([
+    alex.ok("init", "--agent", "alex", "--registry", registry.url),
+    bo.ok("init", "--agent", "bo", "--registry", registry.url),
+  ]);
+  const refusal = async (desk, ...args) => (await desk.json("credential", ...args)).error?.code;
+  await alex.ok("prove", "0", "--wait");
+
+  const birth = await alex.ok("credential", "birth", "--out", "birth.json");
+  expect((await alex.coc("credential", "verify", "birth.json")).stdout).toMatch(/^VALID.*DEVELOPMENT/s);
+  await bo.ok("credential", "history", did, "--out", "history.json");
+  expect(await bo.ok("credential", "verify", "history.json")).toMatchObject({ kind: "history", subject: did });
+  bo.write("edited.json", bo.read("history.json").replace("0 days", "900 days"));
+  expect(await bo.json("credential", "verify", "edited.json")).toMatchObject({
+    exit: 1,
+    errors: [{ code: "bad_signature" }],
+  });
+  expect(await bo.json("credential", "verify", "chain.jsonl")).toMatchObject({ exit: 1, valid: false });
+
+  const attest = ["attest", did, "--capability", "IT support", "--range"];
+  expect(await refusal(bo, ...attest, "0-99")).toBe("usage");
+  const { credentialSubject } = await bo.ok("credential", ...attest, "0-0", "--days", "30", "--out", "vc.json");
+  expect(await bo.ok("credential", "verify", "vc.json", "--check-chain")).toMatchObject({
+    issuer: boDid,
+    chain_checked: true,
+  });
+  expect(await refusal(bo, "record", "vc.json")).toBe("wrong_identity");
+  const recorded = await alex.ok("credential", "record", bo.path("vc.json"));
+  expect(await alex.ok("credential", "record", bo.path("vc.json"))).toEqual(recorded);
+  expect(alex.entries().at(-1)).toMatchObject({
+    event_type: "ATTESTATION",
+    data: { issuer: boDid, credential: JSON.parse(bo.read("vc.json")) },
+  });
+
+  const checkpoint = { ...credentialSubject.checkpoint, root: "00".repeat(32) };
+  const terms = { subject: did, capability: "IT support", range: [0, 0], checkpoint };
+  alex.write("other.json", JSON.stringify(await capabilityAttestation(terms, attester, Date.now())));
+  expect(await refusal(alex, "record", "other.json")).toBe("diverged");
+  await alex.ok("sync");
+  expect((await alex.ok("verify", "chain.jsonl", "--key", did)).valid).toBe(true);
+
+  bo.write("issuer.key", attester.key.reveal());
+  const byKey = [...attest, "0-1", "--issuer-key", "issuer.key"];
+  expect(await refusal(bo, ...byKey, "--issuer", boDid)).toBe("bad_key");
+  await bo.ok("credential", ...byKey, "--out", "by-key.json");
+
+  await registry.stop();
+  expect(await bo.ok("credential", "verify", "by-key.json")).toMatchObject({ issuer: attester.did });
+  const key = birth.proof.verificationMethod.split("#")[1];
+  expect((await alex.ok("credential", "verify", "birth.json", "--key", key)).valid).toBe(true);
+});
