@@ -91,7 +91,9 @@ async function replaceBranch(
   const writer = new Writer(context, taken, (await context.profile(base)).visibility);
   // A note names hashes of the old branch, and an entry whose data is not here cannot be signed again.
   const events = tail.filter((entry) => !isNote(entry) && entry.canonicalData !== undefined);
-  for (const entry of events) if (entry.event_type === "KEY_ROTATION") await rotateAgain(context, writer, entry);
+  const made = new Set(pulled.map(({ entry }) => entry.data_hash));
+  for (const entry of events)
+    if (entry.event_type === "KEY_ROTATION" && !made.has(entry.data_hash)) await rotateAgain(context, writer, entry);
   if (!onlyNotes) {
     // Listed now, the id keeps the old branch from flagging the agent if it ever reaches the registry.
     await writer.recover({
@@ -111,11 +113,20 @@ async function replaceBranch(
   return { split, side_file, readded: ordinary.length, pulled: pulled.length };
 }
 
-/** A rotation that the registry's branch has made, or has overtaken, is left out. */
+/** A rotation is left out if the registry's branch has retired its old key, or has committed to another new one. */
 async function rotateAgain(context: ChainContext, writer: Writer, rotation: Entry): Promise<void> {
   const { key, commitment } = writer.state.authority;
   const data = dataOf(rotation) ?? {};
-  if (key === null || data.old_key_fingerprint !== fingerprint(key)) return;
+  const applies =
+    key !== null &&
+    data.old_key_fingerprint === fingerprint(key) &&
+    (commitment === null || commitment === data.new_key_commitment);
+  if (!applies) {
+    context.notice(
+      `Another writer rotated first, so your rotation at entry ${rotation.sequence} was left out. The chain's key is ${key}, and that writer made the next one. To replace it, run "coc rotate".`,
+    );
+    return;
+  }
   const signer = await context.secretKey(commitment === null ? key : String(data.new_signing_key));
   await writer.seal("KEY_ROTATION", rotation.canonicalData as string, { key: signer });
 }
