@@ -7,7 +7,12 @@ export { Chain, type ChainEntry } from "./client/chain.js";
 export { compareChains } from "./client/compare.js";
 export type { ChainOptions } from "./client/context.js";
 export type { NewChain } from "./client/create.js";
-export { verifyCredential } from "./client/credentials.js";
+export {
+  type AttestationTerms,
+  type Credential,
+  type CredentialReport,
+  verifyCredential,
+} from "./client/credentials.js";
 export { esploraSource } from "./client/esplora.js";
 export type { HttpOptions } from "./client/http.js";
 export { MemoryKeyring, MemoryStorage } from "./client/memory.js";

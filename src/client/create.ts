@@ -2,7 +2,7 @@ import { agentDid, checkAgentName, didKey, isDid } from "../protocol/did.js";
 import { CocError } from "../protocol/errors.js";
 import type { Visibility } from "../protocol/hosting.js";
 import type { JsonObject } from "../protocol/json.js";
-import { fingerprint, SecretKey } from "../protocol/keys.js";
+import { fingerprint, SecretKey, vetKey } from "../protocol/keys.js";
 import type { ChainContext } from "./context.js";
 import { checkVisibility } from "./disclosure.js";
 import { orMissing } from "./http.js";
@@ -50,6 +50,7 @@ export async function freeName(
 }
 
 export function checkDid(did: string, what: string): void {
+  if (did.startsWith("did:key:")) vetKey(did.slice("did:key:".length));
   if (!isDid(did)) throw new CocError("usage", `${what} must be a DID, such as did:web:example.com or did:key:z6Mk….`);
 }
 
@@ -65,6 +66,16 @@ export async function refuseToOverwrite({ storage }: ChainContext): Promise<void
 export interface Founding extends Identity {
   key: SecretKey;
   nextKey: SecretKey;
+  keysStored?: boolean;
+}
+
+export async function storeKeys(
+  context: ChainContext,
+  chain: NewChain,
+  { key, nextKey }: Pick<Founding, "key" | "nextKey">,
+): Promise<void> {
+  await (chain.saveNextKey ? chain.saveNextKey(nextKey) : context.keyring.saveKey(nextKey));
+  await context.keyring.saveKey(key);
 }
 
 export async function planChain(context: ChainContext, chain: NewChain): Promise<Founding> {
@@ -81,7 +92,7 @@ export async function planChain(context: ChainContext, chain: NewChain): Promise
 export async function foundChain(
   context: ChainContext,
   chain: NewChain,
-  { did, url, key, nextKey }: Founding,
+  { did, url, key, nextKey, keysStored }: Founding,
   genesis: { type: "GENESIS" | "FORK_GENESIS"; data?: JsonObject },
 ): Promise<void> {
   const { agent: name, operator, description, visibility = "private" } = chain;
@@ -94,8 +105,7 @@ export async function foundChain(
   );
   await context.withLog(async (log) => {
     await refuseToOverwrite(context);
-    await (chain.saveNextKey ? chain.saveNextKey(nextKey) : context.keyring.saveKey(nextKey));
-    await context.keyring.saveKey(key);
+    if (!keysStored) await storeKeys(context, chain, { key, nextKey });
     await context.updateProfile({ genesisHash: entry.entry_hash }, (profile) => {
       profile.visibility = visibility;
       profile.location = context.storage.location;

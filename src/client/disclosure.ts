@@ -47,8 +47,8 @@ export async function settleVisibility(
   index: LogIndex,
 ): Promise<void> {
   const { visibility, hostings } = await context.profile(index);
-  if (visibility !== (hostings[registry.did]?.visibility ?? "private"))
-    await tellVisibility(context, registry, index, visibility);
+  const { visibility: told = "private" } = hostings[registry.did] ?? {};
+  if (visibility !== told) await tellVisibility(context, registry, index, visibility);
 }
 
 async function tellVisibility(

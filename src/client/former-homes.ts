@@ -48,6 +48,7 @@ async function bringAge(
   } catch (error) {
     if (!hasCode(error, "bad_anchor", "bad_proof")) throw error;
     context.notice(`The new registry does not accept the old one's anchor, so no age is inherited. ${error.message}`);
+    return error.code === "bad_proof";
   }
   return true;
 }

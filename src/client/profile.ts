@@ -20,8 +20,8 @@ export interface Hosting {
   extraTypes?: string[];
   /** After a move away: the DID that has been given this registry's proof of age. */
   settledWith?: string;
-  /** The visibility that the registry was last told. */
-  visibility?: Visibility;
+  /** The visibility that the registry was last told; null if it may have forgotten. */
+  visibility?: Visibility | null;
 }
 
 export interface Profile {
@@ -30,6 +30,8 @@ export interface Profile {
   visibility: Visibility;
   /** Entries whose data a registry was not given, or has erased. Sending the chain again must not publish them. */
   withheld?: Ranges;
+  /** Those of them that were erased on purpose, which publishing everything leaves out. */
+  erased?: Ranges;
   /** Where the chain was last started or restored, so that it can be restored there without its DID. */
   location?: string;
   /** By DID. */

@@ -8,13 +8,11 @@ import { describeSize, MAX_FILE_LINE_BYTES, MAX_REGISTRY_LINE_BYTES } from "../p
 import { MINUTE } from "../protocol/time.js";
 import type { ChainContext } from "./context.js";
 import { bearer, orMissing } from "./http.js";
-import type { Profile } from "./profile.js";
 import { currentOwnerToken } from "./pull.js";
 import { including, type Ranges, without } from "./ranges.js";
 import type { RegistryClient } from "./registry-client.js";
 
 /** `erased` is the part of `withheld` that the operator took back, which publishing "all" leaves alone. */
-type ErasingProfile = Profile & { erased?: Ranges };
 
 /** A page's data is held in memory, at up to 64 KiB an entry. */
 const PAGE_ENTRIES = 500;
@@ -28,7 +26,7 @@ export async function publish(context: ChainContext, sequences: readonly number[
   const length = Math.min(await hosted.length(), index.state.length);
   if (sequences !== "all") await checkEach(context, sequences, (entry) => checkPublishable(entry, length));
   else if (length === 0) throw notSynced(0);
-  const { erased = [] }: ErasingProfile = await context.profile(index);
+  const { erased = [] } = await context.profile(index);
   const wanted: Ranges =
     sequences === "all"
       ? erased.reduce((rest, [from, to]) => without(rest, from, to), [[0, length - 1]] as Ranges)
@@ -39,7 +37,7 @@ export async function publish(context: ChainContext, sequences: readonly number[
       if (await hosted.change(sequence, "PUT", data)) published++;
       context.options.onProgress?.({ doing: "sending", done: published });
     }
-    await context.updateProfile(index, (profile: ErasingProfile) => {
+    await context.updateProfile(index, (profile) => {
       // Another process may have erased one of these meanwhile, and that stands.
       const kept = (profile.erased ?? []).filter(([a, b]) => !erased.some(([c, d]) => c <= a && b <= d));
       const open = (ranges: Ranges = []) =>
@@ -59,7 +57,7 @@ export async function erase(context: ChainContext, sequences: readonly number[])
   const hosted = new HostedData(context, await context.registry(index));
   await checkEach(context, sequences, checkErasable);
   // Noted first: if the registry cannot be told, less is sent from now on, but never more.
-  await context.updateProfile(index, (profile: ErasingProfile) => {
+  await context.updateProfile(index, (profile) => {
     for (const [from, to] of rangesOf(sequences)) {
       profile.withheld = including(profile.withheld ?? [], from, to);
       profile.erased = including(profile.erased ?? [], from, to);

@@ -7,6 +7,7 @@ import type { ChainContext } from "./context.js";
 import type { LocalLog } from "./local-log.js";
 import { extendIndex, type LogIndex } from "./log-index.js";
 import { pullPage } from "./pull.js";
+import { covers, including } from "./ranges.js";
 import type { Receipt, RegistryClient } from "./registry-client.js";
 import { rotateAtRegistry } from "./remote-rotation.js";
 import { Writer } from "./writer.js";
@@ -104,7 +105,16 @@ async function replaceBranch(
     });
   }
   const ordinary = events.filter((entry) => entry.event_type !== "KEY_ROTATION");
-  for (const entry of ordinary) await writer.seal(entry.event_type, entry.canonicalData as string);
+  const moves: [number, number][] = [];
+  for (const entry of ordinary)
+    moves.push([entry.sequence, (await writer.seal(entry.event_type, entry.canonicalData as string)).sequence]);
+  // Data that was to be kept back must stay so under its new sequence.
+  await context.updateProfile(base, (profile) => {
+    for (const list of ["withheld", "erased"] as const) {
+      const before = profile[list] ?? [];
+      for (const [from, to] of moves) if (covers(before, from)) profile[list] = including(profile[list] ?? [], to, to);
+    }
+  });
   const side_file = await log.storage.setAside(
     "diverged",
     log.storage.read(base.size, log.index.size + log.index.tornBytes),

@@ -80,7 +80,6 @@ async function enforce(context: ChainContext, rotation: Entry, key: string): Pro
       await rotateAtRegistry(context, registry, rotation);
       await syncChain(quick, { rebase: true });
     });
-    return true;
   } catch (error) {
     context.notice(`${expected(error).message} Then run "coc sync --rebase".`);
     return registry.document().then(
@@ -88,6 +87,11 @@ async function enforce(context: ChainContext, rotation: Entry, key: string): Pro
       () => false,
     );
   }
+  if ((await context.index()).usedKeys.includes(fingerprint(key))) return true;
+  throw new CocError(
+    "bad_rotation",
+    'Another writer rotated first, so this rotation was left out. Get that writer\'s keys, and run "coc rotate" again.',
+  );
 }
 
 export interface Resolved {
@@ -103,7 +107,12 @@ export async function resolveDuplicity(context: ChainContext, options: RotateOpt
   for await (const { id, status } of (await context.registry(await context.index())).evidence())
     if (status === "open") resolves.push(id);
   if (resolves.length === 0) return { resolved: [], key: null };
-  const { key } = await rotate(context, { reason: "compromise", ...options });
+  const { key, in_force } = await rotate(context, { reason: "compromise", ...options });
+  if (!in_force)
+    throw new CocError(
+      "unavailable",
+      'The registry has not taken the rotation, so nothing is resolved. Run "coc sync --rebase", then this again.',
+    );
   await write(context, (writer) => writer.recover({ recovery_source: "duplicity", resolves }));
   await syncChain(context, { rebase: true });
   return { resolved: resolves, key };

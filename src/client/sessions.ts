@@ -34,7 +34,11 @@ async function dataAt(log: LocalLog, sequence: number | null | undefined): Promi
 
 export async function startSession(context: ChainContext, { state, description }: SessionOptions): Promise<Entry> {
   const seen = await hashState(context, state);
-  return write(context, (writer, log) => writeStart(writer, log, seen, { description }));
+  return write(context, (writer, log) => {
+    if (seen && log.index.history.lastEnd?.withheld)
+      context.notice("This copy lacks the last session's commitment, so the state cannot be checked against it.");
+    return writeStart(writer, log, seen, { description });
+  });
 }
 
 export async function writeStart(

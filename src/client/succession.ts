@@ -10,7 +10,7 @@ import type { Payload } from "../protocol/payloads.js";
 import { sha256Hex } from "../protocol/primitives.js";
 import { formatTimestamp } from "../protocol/time.js";
 import { type ChainContext, hostedDid } from "./context.js";
-import { checkDid, foundChain, freeName, type NewChain, planChain } from "./create.js";
+import { checkDid, foundChain, freeName, type NewChain, planChain, storeKeys } from "./create.js";
 import type { LogIndex } from "./log-index.js";
 import { RegistryClient } from "./registry-client.js";
 import { keysOf, resolveDid } from "./resolve.js";
@@ -30,6 +30,8 @@ export async function fork(parent: ChainContext, child: ChainContext, wanted: Ne
   };
   const founding = await planChain(child, chain);
   if (home) await syncChain(parent, {});
+  // A FORK cannot be taken back, so whatever could keep the child from being stored is tried first.
+  await child.withLog(() => storeKeys(child, chain, founding), true);
   const entry = await write(parent, (writer) => {
     const { length, headHash } = writer.state;
     return writer.add("FORK", {
@@ -53,7 +55,7 @@ export async function fork(parent: ChainContext, child: ChainContext, wanted: Ne
     shared_history_verified: true,
     new_agent_id: founding.did,
   };
-  await foundChain(child, chain, founding, { type: "FORK_GENESIS", data });
+  await foundChain(child, chain, { ...founding, keysStored: true }, { type: "FORK_GENESIS", data });
   return entry;
 }
 
@@ -75,7 +77,8 @@ export async function migrate(context: ChainContext, move: Move): Promise<string
   await checkWelcome(context, new RegistryClient(did, { ...context.options, url }), index);
   // The old registry may be gone, which is a reason to move. But a branch that it has must not be left behind unseen.
   const failure = old && (await syncChain(context.impatient(), {}).then(() => undefined, expected));
-  if (failure && failure.code === "diverged") throw failure;
+  if (failure && ["diverged", "held_for_rotation", "head_moved"].includes(failure.code)) throw failure;
+  if (failure) context.notice(`Moving on without a last sync with the old registry. ${failure.message}`);
   await context.updateHosting(index, did, { url, settledWith: undefined });
   await write(context, async (writer) => {
     const old_did = writer.state.authority.agentId;
@@ -134,6 +137,8 @@ export async function transfer(
 ): Promise<Entry> {
   checkDid(to, "The new operator");
   const { operator } = (await context.index()).lineage;
+  if (operator === null)
+    context.notice("The chain has named no operator so far, so this consent will be shown as a claim.");
   const from = operator ?? didKey(operatorKey.publicKey);
   if (!keysOf(await resolveDid(from, context.options)).includes(operatorKey.publicKey)) {
     throw new CocError(

@@ -88,6 +88,8 @@ export class Sync {
     const found = remote?.size ?? 0;
     if (signed && found < signed.size && !this.rolledBack && (remote || (await this.hadArrived(signed.size)))) {
       this.rolledBack = { signed: signed.size, found };
+      // Its settings may have gone back too, so it is told the visibility again.
+      await this.context.updateHosting(this.index, this.registry.did, { visibility: null });
       this.context.notice(`The registry signed for ${signed.size} entries, and now has ${found}. It has lost entries.`);
     }
     if (signed && remote && found >= signed.size && !(await this.registry.extends(signed, remote))) {

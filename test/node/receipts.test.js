@@ -80,6 +80,6 @@ test("a registry that forgot is named, is not sent data that was withheld, and c
   await copy.add("MILESTONE");
   await expect(copy.sync()).rejects.toMatchObject({ code: "registry_inconsistent" });
   expect(notices.join()).toMatch(/This copy has 2 entries.*no longer lists z6Mk.*has lost entries/);
-  await copy.setVisibility("public");
+  await copy.sync({ rebase: true });
   expect(await (await fetch(`${second.url}/agents/alex/chain.jsonl`)).text()).toMatch(/^(?!.*secret).*MILESTONE/s);
 });
