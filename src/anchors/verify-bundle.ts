@@ -1,7 +1,7 @@
 import { asBundle, type Bundle, checkInclusion } from "../protocol/bundle.js";
 import { fromHex } from "../protocol/bytes.js";
 import type { Checkpoint } from "../protocol/checkpoint.js";
-import { CocError, expected } from "../protocol/errors.js";
+import { CocError, type ErrorCode, expected } from "../protocol/errors.js";
 import { type Finding, findingOf } from "../protocol/report.js";
 import { type AnchorResult, earliestVerified, type Trust } from "./anchor.js";
 import { isInBatch } from "./batch.js";
@@ -16,7 +16,7 @@ export interface BundleReport {
   /** `proven_time` rests on a development authority. */
   development: boolean;
   anchors: AnchorResult[];
-  errors: Finding[];
+  errors: Finding<ErrorCode>[];
 }
 
 /** Checks a parsed bundle. It goes online only through a source in `trust`, and throws only if that source does. */

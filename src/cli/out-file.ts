@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { replaceFile } from "../node/durable-file.js";
+import { type Content, replaceFile } from "../node/durable-file.js";
 import { fileChunks } from "../node/read-file.js";
 import { CocError } from "../protocol/errors.js";
 import { jsonText, type Result } from "./output.js";
@@ -8,18 +8,27 @@ import { jsonText, type Result } from "./output.js";
 async function holdsChainOrKey(path: string): Promise<boolean> {
   if (!(await stat(path).catch(() => undefined))?.isFile()) return false;
   for await (const chunk of fileChunks(path))
-    return /"prev_hash"\s*:|"coc-key\/|PRIVATE KEY/.test(Buffer.from(chunk).toString("latin1"));
+    return (
+      chunk[0] === 0x1f ||
+      /"(prev_hash|sequence|seq)"\s*:\s*("0{64}|0,\s*"t)|"coc-key\/|PRIVATE KEY|^z3u2/.test(
+        Buffer.from(chunk).toString("latin1").replaceAll("\0", ""),
+      )
+    );
   return false;
 }
 
-export async function writeOutFile(path: string, content: string | Uint8Array): Promise<void> {
+export async function writeOutFile(
+  path: string,
+  content: Content,
+  check?: (draft: string) => Promise<void>,
+): Promise<void> {
   if (await holdsChainOrKey(path)) {
     throw new CocError(
       "already_exists",
       `${path} holds a chain or a key, and was left as it is. Name another file with --out.`,
     );
   }
-  await replaceFile(path, content);
+  await replaceFile(path, content, undefined, check);
 }
 
 /** Writes a document to `--out` and says `lines`, or else prints the document itself. */

@@ -1,5 +1,6 @@
 import type { Bundle } from "../protocol/bundle.js";
 import { dataOf, type Entry } from "../protocol/entry.js";
+import { CocError } from "../protocol/errors.js";
 import type { EventType } from "../protocol/events.js";
 import type { Visibility } from "../protocol/hosting.js";
 import type { JsonObject } from "../protocol/json.js";
@@ -11,9 +12,10 @@ import type { ProveOptions } from "./prove.js";
 import type { Summary } from "./registry-client.js";
 import type { Resolved, Rotated, RotateOptions } from "./rotate.js";
 import { type Compaction, compact, endSession, type SessionOptions, startSession } from "./sessions.js";
-import { type LocalStatus, localStatus } from "./standing.js";
+import { foreignStatus, type LocalStatus, localStatus } from "./standing.js";
 import type { ChainStorage, Keyring } from "./storage.js";
 import type { Move, Transfer } from "./succession.js";
+import type { Survey } from "./survey.js";
 import type { SyncOptions, SyncResult } from "./sync-chain.js";
 import { type AddOptions, addEntry } from "./write.js";
 
@@ -23,15 +25,30 @@ export interface ChainEntry {
   timestamp: string;
   event_type: string;
   agent_id: string;
-  /** Undefined if it is withheld. */
+  /** Undefined if it is withheld. The reference tools' text is given as `description`. */
   data: JsonObject | undefined;
   entry_hash: string;
   line: string;
 }
 
 export function publicEntry(entry: Entry): ChainEntry {
-  const { sequence, timestamp, event_type, agent_id, entry_hash, line } = entry;
-  return { sequence, timestamp, event_type, agent_id, data: dataOf(entry), entry_hash, line };
+  const { sequence, timestamp, event_type, agent_id, entry_hash, line, sourceData } = entry;
+  return {
+    sequence,
+    timestamp,
+    event_type,
+    agent_id,
+    data: dataOf(entry) ?? (sourceData ? { description: JSON.parse(sourceData) } : undefined),
+    entry_hash,
+    line,
+  };
+}
+
+/** The end of a broken chain would pass for the end of a sound one, so only a torn line is looked past. */
+export function lastEntries({ report, last }: Survey): ChainEntry[] {
+  const [error] = report.errors;
+  if (!error || (error.code === "torn_line" && report.entries > 0)) return last.map(publicEntry);
+  throw new CocError(error.code, `At line ${error.line ?? 1}: ${error.message}`, { sequence: error.sequence ?? 0 });
 }
 
 /**
@@ -47,8 +64,12 @@ export class Chain {
 
   /** Makes the keys and writes entry 0. With a registry, the next `sync` registers the name. */
   async init(chain: NewChain): Promise<void> {
-    const { foundChain, planChain } = await import("./create.js");
-    await foundChain(this.#context, chain, await planChain(this.#context, chain), { type: "GENESIS" });
+    const { foundChain, planChain, predecessorOf } = await import("./create.js");
+    const predecessor = await predecessorOf(this.#context, chain);
+    await foundChain(this.#context, chain, await planChain(this.#context, chain), {
+      type: "GENESIS",
+      data: { predecessor },
+    });
   }
 
   /** Appends an entry, locally and durably. It works with the registry down. JSON text keeps numbers such as `1.0`. */
@@ -102,7 +123,9 @@ export class Chain {
   }
 
   /** Reads nothing from the network. */
-  status(): Promise<LocalStatus> {
+  async status(): Promise<LocalStatus> {
+    const foreign = await (await import("./survey.js")).surveyIfForeign(this.#context, 0);
+    if (foreign) return foreignStatus(foreign.report);
     return this.#context.withLog(async (log) => localStatus(log, await this.#context.profile(log.index)));
   }
 
@@ -112,7 +135,9 @@ export class Chain {
   }
 
   /** The last entries, oldest first. */
-  tail(count = 10): Promise<ChainEntry[]> {
+  async tail(count = 10): Promise<ChainEntry[]> {
+    const foreign = await (await import("./survey.js")).surveyIfForeign(this.#context, count);
+    if (foreign) return lastEntries(foreign);
     return this.#context.withLog(async (log) => {
       const entries: ChainEntry[] = [];
       for await (const entry of log.entries(Math.max(0, log.length - count))) entries.push(publicEntry(entry));

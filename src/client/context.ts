@@ -4,7 +4,7 @@ import { fingerprint, type SecretKey } from "../protocol/keys.js";
 import { SECOND } from "../protocol/time.js";
 import type { HttpOptions } from "./http.js";
 import { LocalLog } from "./local-log.js";
-import type { LogIndex } from "./log-index.js";
+import { cannotExtend, type LogIndex } from "./log-index.js";
 import { type Hosting, type Profile, readProfile, updateProfile } from "./profile.js";
 import { RegistryClient } from "./registry-client.js";
 import type { ChainStorage, Keyring } from "./storage.js";
@@ -73,12 +73,7 @@ export class ChainContext {
   }
 
   async secretKey(publicKey: string | null): Promise<SecretKey> {
-    if (publicKey === null) {
-      throw new CocError(
-        "bad_key",
-        `${this.storage.name} has no key, so anyone could extend it. Carry it on in a signed chain: coc init --agent NAME --file NEW --predecessor FILE`,
-      );
-    }
+    if (publicKey === null) throw cannotExtend(this.storage, "has no key");
     const key = await this.keyring.findKey(fingerprint(publicKey));
     if (key) return key;
     throw new CocError(

@@ -3,12 +3,15 @@ import { CocError } from "../protocol/errors.js";
 import type { Visibility } from "../protocol/hosting.js";
 import type { JsonObject } from "../protocol/json.js";
 import { fingerprint, SecretKey, vetKey } from "../protocol/keys.js";
+import { linkTo, type PredecessorLink } from "../protocol/predecessor.js";
+import type { ByteSource } from "../protocol/text-stream.js";
 import type { ChainContext } from "./context.js";
 import { checkVisibility } from "./disclosure.js";
 import { orMissing } from "./http.js";
 import { emptyIndex } from "./log-index.js";
 import { RegistryClient } from "./registry-client.js";
 import { discoverRegistry } from "./resolve.js";
+import { survey } from "./survey.js";
 import { canonicalData, refuseSecrets, Writer } from "./writer.js";
 
 export interface NewChain {
@@ -21,6 +24,8 @@ export interface NewChain {
   operator?: string;
   /** Public for ever. */
   description?: string;
+  /** A keyless chain, of either format, that this one carries on. */
+  predecessor?: Exclude<ByteSource, string>;
   /** Stores the next key somewhere else than in the keyring. It must be durable when this returns. */
   saveNextKey?(key: SecretKey): Promise<void>;
 }
@@ -59,6 +64,17 @@ export async function refuseToOverwrite({ storage }: ChainContext): Promise<void
   throw new CocError(
     "already_exists",
     `${storage.name} exists already, and was left as it is. Name another file with --file.`,
+  );
+}
+
+export async function predecessorOf(
+  context: ChainContext,
+  { predecessor }: NewChain,
+): Promise<PredecessorLink | undefined> {
+  await refuseToOverwrite(context);
+  return (
+    predecessor &&
+    linkTo((await survey(predecessor, 0, (done) => context.options.onProgress?.({ doing: "checking", done }))).report)
   );
 }
 

@@ -9,6 +9,7 @@ import { fingerprint } from "../protocol/keys.js";
 import { type Lineage, NO_LINEAGE, nextLineage } from "../protocol/lineage.js";
 import { entryLeaf, type SavedEdge, TreeEdge } from "../protocol/merkle.js";
 import { sha256Hex } from "../protocol/primitives.js";
+import { isReferenceEntry } from "../protocol/reference.js";
 import { scanChain } from "../protocol/scan.js";
 import { lastLineStart } from "./log-lines.js";
 import type { ChainStorage } from "./storage.js";
@@ -98,17 +99,41 @@ export async function buildIndex(
   const index = emptyIndex();
   const walk = walkFrom(emptyIndex());
   const edge = new TreeEdge();
+  let [isReference, plain] = [false, true];
   const error = await scanChain<Step>(storage.read(0, size), {
-    step: (text) => walk.step(parseEntry(text)),
-    accept: (step) => indexStep(index, edge, step),
+    step(text) {
+      isReference ||= walk.state.length === 0 && isReferenceEntry(text);
+      return walk.step(parseEntry(text));
+    },
+    accept(step, frame) {
+      plain = frame.plain;
+      indexStep(index, edge, step);
+    },
     mustCheck: options.quick ? () => false : undefined,
     progress: () => options.progress?.(edge.size),
   });
+  if (isReference)
+    throw cannotExtend(storage, "is in the reference tools' format, which is read here but never written");
+  if (edge.size > 0 && index.state.authority.key === null)
+    throw cannotExtend(storage, "has no key, so anyone could extend it");
+  if (!plain) {
+    throw new CocError(
+      "read_only",
+      `${storage.name} is not plain JSON Lines in UTF-8, so it was left as it is. Make a copy that is: coc export FILE --out NEW.jsonl`,
+    );
+  }
   const torn = error?.code === "torn_line" && edge.size > 0;
   if (error && !torn) throw damaged(storage, error);
   const lastStart = await lastLineStart(storage, size);
   const whole = torn ? lastStart : size;
   return { ...index, edge: edge.toJSON(), size: whole, tornBytes: size - whole, lacksNewline: whole > lastStart };
+}
+
+export function cannotExtend({ name }: ChainStorage, why: string): CocError {
+  return new CocError(
+    "read_only",
+    `${name} ${why}. It was left as it is. Carry it on in a signed chain: coc init --agent NAME --file NEW.jsonl --predecessor FILE`,
+  );
 }
 
 function damaged({ name }: ChainStorage, { code, message, details }: CocError): CocError {

@@ -12,8 +12,6 @@ import { currentOwnerToken } from "./pull.js";
 import { including, type Ranges, without } from "./ranges.js";
 import type { RegistryClient } from "./registry-client.js";
 
-/** `erased` is the part of `withheld` that the operator took back, which publishing "all" leaves alone. */
-
 /** A page's data is held in memory, at up to 64 KiB an entry. */
 const PAGE_ENTRIES = 500;
 /** Leaves most of an owner token's life for a request's retries. */

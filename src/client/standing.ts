@@ -1,13 +1,17 @@
 import { parseCheckpoint } from "../protocol/checkpoint.js";
+import { ZERO_HASH } from "../protocol/entry.js";
 import type { Visibility } from "../protocol/hosting.js";
+import type { ChainReport } from "../protocol/report.js";
+import { reportOf } from "../protocol/report.js";
 import { hostedDid } from "./context.js";
 import type { LocalLog } from "./local-log.js";
 import type { Hosting, Profile } from "./profile.js";
 
-/** How the local chain stands to the registry's last receipt. */
-export type Standing = "unhosted" | "synced" | "ahead" | "behind" | "diverged";
+/** How the local chain stands to the registry's last receipt. A `foreign` one is not kept with this keyring. */
+export type Standing = "foreign" | "unhosted" | "synced" | "ahead" | "behind" | "diverged";
 
-export interface LocalStatus {
+export interface LocalStatus
+  extends Pick<ChainReport, "valid" | "format" | "entries" | "errors" | "sessions" | "event_counts" | "claimed"> {
   did: string;
   length: number;
   head_hash: string;
@@ -26,14 +30,34 @@ export interface LocalStatus {
 export const receiptedSize = (hosting: Hosting | undefined): number =>
   hosting?.receipt ? parseCheckpoint(hosting.receipt).size : 0;
 
+export function foreignStatus({
+  valid,
+  format,
+  entries,
+  head_hash,
+  errors,
+  sessions,
+  event_counts,
+  claimed,
+}: ChainReport): LocalStatus {
+  const torn = errors[0]?.code === "torn_line";
+  const unknown = {
+    visibility: "private",
+    hosted_as: null,
+    receipted: 0,
+    standing: "foreign",
+    session_open: false,
+  } as const;
+  const head = { did: claimed.agent_id ?? "", length: entries, head_hash: head_hash ?? ZERO_HASH };
+  return { ...head, ...unknown, torn, valid, format, entries, errors, sessions, event_counts, claimed };
+}
+
 export async function localStatus(log: LocalLog, profile: Profile): Promise<LocalStatus> {
   const { state, history, tornBytes } = log.index;
   const hosted = hostedDid(log.index, profile);
   const hosting = hosted ? profile.hostings[hosted] : undefined;
   return {
-    did: state.authority.agentId,
-    length: state.length,
-    head_hash: state.headHash,
+    ...foreignStatus(reportOf(state, history, [])),
     visibility: profile.visibility,
     hosted_as: hosted ?? null,
     receipted: receiptedSize(hosting),

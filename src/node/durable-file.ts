@@ -3,7 +3,7 @@ import { link, mkdir, open, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { using } from "./io-error.js";
 
-type Content = string | Uint8Array | AsyncIterable<Uint8Array | string>;
+export type Content = string | Uint8Array | AsyncIterable<Uint8Array | string>;
 
 export const PRIVATE_FILE = 0o600;
 
@@ -43,8 +43,17 @@ function writeThen(
   });
 }
 
-export function replaceFile(path: string, content: Content, mode?: number): Promise<void> {
-  return writeThen(path, content, mode, (draft) => rename(draft, path));
+/** `check` sees the finished draft, and keeps it from its place by throwing. */
+export function replaceFile(
+  path: string,
+  content: Content,
+  mode?: number,
+  check?: (draft: string) => Promise<void>,
+): Promise<void> {
+  return writeThen(path, content, mode, async (draft) => {
+    await check?.(draft);
+    await rename(draft, path);
+  });
 }
 
 /** Fails if the file exists: unlike a rename, a link never replaces. */

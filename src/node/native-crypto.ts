@@ -1,4 +1,5 @@
 import { createPublicKey, hash, verify } from "node:crypto";
+import { KIB } from "../protocol/limits.js";
 import { usePrimitives } from "../protocol/primitives.js";
 
 /** Node hashes several times faster than portable code, and checks signatures on its thread pool. */
@@ -6,6 +7,11 @@ export function useNativeCrypto(): void {
   usePrimitives({
     sha256: (data) => hash("sha256", data, "buffer"),
     sha256Hex: (text) => hash("sha256", text),
+    // Node 20's DecompressionStream queues thousands of chunks ahead of its reader.
+    async *gunzip(chunks) {
+      const [{ createGunzip }, { pipeline }] = await Promise.all([import("node:zlib"), import("node:stream")]);
+      yield* pipeline(chunks, createGunzip({ chunkSize: 128 * KIB }), () => {});
+    },
     ed25519Verifier(raw) {
       const key = createPublicKey({
         format: "jwk",

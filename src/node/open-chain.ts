@@ -4,6 +4,7 @@ import type { NewChain } from "../client/create.js";
 import { noChain } from "../client/local-log.js";
 import { FileKeyring } from "./file-keyring.js";
 import { FileStorage } from "./file-storage.js";
+import { inputChunks } from "./read-file.js";
 
 export interface FileChainOptions extends ChainOptions {
   /** The folder of keys and receipts. Default: COC_HOME, or `~/.coc`. */
@@ -28,9 +29,12 @@ export async function openChain(path = defaultChainFile(), options: FileChainOpt
 }
 
 /** Starts a chain in a new file, and registers it if it has a registry. */
-export async function initChain(path: string, options: NewChain & FileChainOptions): Promise<Chain> {
+export async function initChain(
+  path: string,
+  { predecessor, ...options }: Omit<NewChain, "predecessor"> & FileChainOptions & { predecessor?: string },
+): Promise<Chain> {
   const chain = chainAt(path, options);
-  await chain.init(options);
+  await chain.init({ ...options, predecessor: predecessor === undefined ? undefined : inputChunks(predecessor) });
   if (options.registry !== undefined) await chain.sync();
   return chain;
 }

@@ -54,7 +54,7 @@ export function parseEntry(line: string): Entry {
     entry_hash: fields.hash("entry_hash"),
     signature: fields.signature(),
     canonicalData: data?.canonical,
-    sourceData: data && line.slice(data.start, data.end),
+    sourceData: fields.source("data"),
     unhashedFields: fields.besides(FIELDS),
     line,
   };
@@ -64,7 +64,7 @@ export function parseEntry(line: string): Entry {
 export class EntryFields {
   private readonly members: Member[];
 
-  constructor(line: string) {
+  constructor(private readonly line: string) {
     const members = readMembers(line);
     if (!members) throw new CocError("invalid_entry", "An entry must be a JSON object. Put one object on each line.");
     this.members = members;
@@ -72,6 +72,12 @@ export class EntryFields {
 
   member(name: string): Member | undefined {
     return this.members.find((member) => member.key === name);
+  }
+
+  /** The value as the line spells it. */
+  source(name: string): string | undefined {
+    const member = this.member(name);
+    return member && this.line.slice(member.start, member.end);
   }
 
   text(name: string, fits: (text: string) => boolean = () => true, wanted = "text"): string {
@@ -119,13 +125,21 @@ export function hashEntry(fields: HashedFields): string {
 
 /** The checks that need no chain: the entry says what its hashes say. */
 export function checkHashes(entry: Entry): void {
-  if (entry.canonicalData !== undefined && sha256Hex(entry.canonicalData) !== entry.data_hash) {
+  checkDigests(
+    entry,
+    entry.canonicalData === undefined ? entry.data_hash : sha256Hex(entry.canonicalData),
+    hashEntry(entry),
+  );
+}
+
+export function checkDigests(entry: Entry, dataHash: string, entryHash: string): void {
+  if (dataHash !== entry.data_hash) {
     throw new CocError(
       "data_hash_mismatch",
       "The data does not match data_hash: it was changed, or was not hashed in canonical form. Use the original line.",
     );
   }
-  if (hashEntry(entry) !== entry.entry_hash) {
+  if (entryHash !== entry.entry_hash) {
     throw new CocError(
       "entry_hash_mismatch",
       "The fields do not match entry_hash: one of them was changed after hashing. Use the original line.",

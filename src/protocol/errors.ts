@@ -45,6 +45,7 @@ export type LocalFailure =
   | "bad_setting"
   | "already_exists"
   | "missing_key"
+  | "read_only"
   | "no_session"
   | "secret_found"
   | "diverged"
@@ -56,6 +57,8 @@ export type ErrorCode = Verdict | Refusal | LocalFailure;
 export interface ErrorDetails {
   sequence?: number;
   line?: number;
+  /** The start of the line at fault. */
+  excerpt?: string;
   length?: number;
   head_hash?: string;
   agent_id?: string | null;

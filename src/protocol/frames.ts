@@ -1,43 +1,67 @@
-import { exceedsBytes } from "./bytes.js";
 import { CocError } from "./errors.js";
-import { lineTooLarge } from "./hosting.js";
-import { type ByteSource, decodeText } from "./text-stream.js";
+import { type Frame, Framer } from "./framer.js";
+import { canonicalJson, compactJson } from "./json.js";
+import { gunzip } from "./primitives.js";
+import { type ByteSource, chunksOf, decodeText, encodingOf, peekBytes } from "./text-stream.js";
 
-/** The text of one would-be entry. */
-export interface Frame {
-  text: string;
-  /** The line on which it starts, from 1. */
-  line: number;
-  /** The input ended without a newline after it. */
-  unterminated: boolean;
+export type { Frame };
+
+export interface FrameOptions {
+  /** Read gzip too. Not for requests, whose size limit it would defeat. */
+  unzip?: boolean;
+  /** Sees the file's bytes, once unzipped, as they pass. */
+  tap?(bytes: Uint8Array): void;
 }
 
-/** Cuts a stream into lines, in batches. Blank lines, line ends and outer white space are dropped. */
-export async function* readFrames(source: ByteSource, maxBytes: number): AsyncGenerator<Frame[]> {
-  let pending = "";
-  let line = 1;
+/** Cuts a stream into would-be entries, in batches, however it was saved. Outer white space is dropped. */
+export async function* readFrames(
+  source: ByteSource,
+  maxBytes: number,
+  { unzip, tap }: FrameOptions = {},
+): AsyncGenerator<Frame[]> {
+  const [start, raw] = await peekBytes(chunksOf(source), 2);
+  const zipped = unzip === true && start[0] === 0x1f && start[1] === 0x8b;
+  const bytes = zipped ? unzipped(raw) : raw;
+  const framer = new Framer(maxBytes, !zipped && encodingOf(start) === "utf-8");
   try {
-    for await (const piece of decodeText(source)) {
-      const frames: Frame[] = [];
-      const parts = piece.split("\n");
-      parts[0] = pending + parts[0];
-      pending = parts.pop() as string;
-      for (const part of parts) {
-        const text = part.trim();
-        if (exceedsBytes(text, maxBytes)) {
-          yield frames;
-          throw lineTooLarge(maxBytes);
-        }
-        if (text !== "") frames.push({ text, line, unterminated: false });
-        line++;
-      }
-      yield frames;
-      if (pending.length > maxBytes + 1) throw lineTooLarge(maxBytes);
+    for await (const piece of decodeText(tap ? tapped(bytes, tap) : bytes)) {
+      framer.push(piece);
+      yield framer.take();
     }
-    const text = pending.trim();
-    if (exceedsBytes(text, maxBytes)) throw lineTooLarge(maxBytes);
-    if (text !== "") yield [{ text, line, unterminated: true }];
+    framer.end();
+    yield framer.take();
+  } catch (error) {
+    yield framer.take();
+    throw error instanceof CocError ? error.at({ line: error.details.line ?? framer.line }) : error;
+  }
+}
+
+async function* unzipped(chunks: AsyncGenerator<Uint8Array>): AsyncGenerator<Uint8Array> {
+  try {
+    yield* chunksOf(gunzip(chunks));
+  } catch (error) {
+    if (error instanceof CocError) throw error;
+    throw new CocError("invalid_json", "The gzip data is damaged or cut off. Copy the file again.");
+  }
+}
+
+async function* tapped(
+  chunks: AsyncIterable<Uint8Array>,
+  tap: (bytes: Uint8Array) => void,
+): AsyncGenerator<Uint8Array> {
+  for await (const chunk of chunks) {
+    tap(chunk);
+    yield chunk;
+  }
+}
+
+/** The entry on one line. It is validated first, or `1 2` would close up into `12`. */
+export function oneLine({ text, line }: Frame): string {
+  if (!text.includes("\n") && !text.includes("\r")) return text;
+  try {
+    canonicalJson(text);
   } catch (error) {
     throw error instanceof CocError ? error.at({ line }) : error;
   }
+  return compactJson(text);
 }

@@ -9,6 +9,7 @@ export interface Primitives {
   sha256(data: Uint8Array): Uint8Array;
   sha256Hex(text: string): string;
   ed25519Verifier(publicKey: Uint8Array): SignatureCheck;
+  gunzip(chunks: AsyncGenerator<Uint8Array>): AsyncIterable<Uint8Array> | ReadableStream<Uint8Array>;
 }
 
 let primitives: Primitives = {
@@ -21,6 +22,17 @@ let primitives: Primitives = {
       return crypto.subtle.verify("Ed25519", await key, unshared(fromHex(signature)), unshared(bytes));
     };
   },
+  gunzip(chunks) {
+    const source = new ReadableStream<Uint8Array<ArrayBuffer>>({
+      async pull(controller) {
+        const next = await chunks.next();
+        if (next.done) controller.close();
+        else controller.enqueue(unshared(next.value));
+      },
+      cancel: async () => void (await chunks.return(undefined)),
+    });
+    return source.pipeThrough(new DecompressionStream("gzip"));
+  },
 };
 
 export function usePrimitives(native: Partial<Primitives>): void {
@@ -30,3 +42,4 @@ export function usePrimitives(native: Partial<Primitives>): void {
 export const sha256 = (data: Uint8Array): Uint8Array => primitives.sha256(data);
 export const sha256Hex = (text: string): string => primitives.sha256Hex(text);
 export const ed25519Verifier = (publicKey: Uint8Array): SignatureCheck => primitives.ed25519Verifier(publicKey);
+export const gunzip: Primitives["gunzip"] = (chunks) => primitives.gunzip(chunks);

@@ -1,12 +1,16 @@
-import type { CocError } from "./errors.js";
-import type { Bridges } from "./history.js";
+import type { ChainState } from "./chain-state.js";
+import type { CocError, ErrorCode } from "./errors.js";
+import type { Bridges, History } from "./history.js";
+import { isoTime } from "./time.js";
 
-export interface Finding {
-  code: string;
+export interface Finding<Code extends string = string> {
+  code: Code;
   /** The position in the chain at which it was found; null if it concerns the whole. */
   sequence: number | null;
   line: number | null;
   message: string;
+  /** The start of the line at fault. */
+  excerpt?: string;
   /** How often a warning occurred. The other fields are of the first time. */
   count?: number;
 }
@@ -41,6 +45,17 @@ export interface Link {
   development?: boolean;
 }
 
+/** The keyless chain that this one carries on. Its age is never added to this one's. */
+export interface Predecessor {
+  format: string;
+  entries: number;
+  head_hash: string;
+  status: "confirmed" | "claimed";
+  claimed_since: string | null;
+  proven_time: string | null;
+  anchors: AnchorResult[];
+}
+
 /** `entries`, `head_hash` and all counts describe the part before the first error. */
 export interface ChainReport {
   valid: boolean;
@@ -49,7 +64,7 @@ export interface ChainReport {
   head_hash: string | null;
   signed: boolean;
   identity: "confirmed" | "unchecked";
-  errors: Finding[];
+  errors: Finding<ErrorCode>[];
   warnings: Finding[];
   max_backward_drift_seconds: number;
   withheld: number;
@@ -60,15 +75,52 @@ export interface ChainReport {
   /** The anchors that were checked for it. */
   anchors: AnchorResult[];
   links: Link[];
+  /** RECOVERY entries, and sessions that were left open without one. */
+  gaps: { recovered: number; unrecorded: number };
+  predecessor: Predecessor | null;
   /** What the chain says of itself. None of it is proven. */
   claimed: { agent_id: string | null; first_time: string | null; last_time: string | null };
 }
 
-export function findingOf({ code, message, details }: CocError): Finding {
-  return { code, sequence: details.sequence ?? null, line: details.line ?? null, message };
+export function findingOf({ code, message, details }: CocError): Finding<ErrorCode> {
+  return {
+    code,
+    sequence: details.sequence ?? null,
+    line: details.line ?? null,
+    message,
+    ...(details.excerpt && { excerpt: details.excerpt }),
+  };
 }
 
 export function failReport(report: ChainReport, error: CocError): void {
   report.valid = false;
   report.errors.push(findingOf(error));
+}
+
+export function reportOf(state: ChainState, history: History, warnings: Finding[]): ChainReport {
+  const time = (value: number | null): string | null => (value === null ? null : isoTime(value));
+  return {
+    valid: true,
+    format: "v1",
+    entries: state.length,
+    head_hash: state.length > 0 ? state.headHash : null,
+    signed: state.authority.key !== null,
+    identity: "unchecked",
+    errors: [],
+    warnings,
+    max_backward_drift_seconds: history.maxBackwardSeconds,
+    withheld: history.withheld,
+    sessions: history.sessions,
+    event_counts: history.eventCounts,
+    proven_time: null,
+    anchors: [],
+    links: [],
+    gaps: { recovered: history.eventCounts.RECOVERY ?? 0, unrecorded: history.unrecordedGaps },
+    predecessor: null,
+    claimed: {
+      agent_id: state.authority.agentId || null,
+      first_time: time(history.firstTime),
+      last_time: time(history.lastTime),
+    },
+  };
 }

@@ -1,14 +1,17 @@
 import { firstForged, type Signed } from "./chain-state.js";
-import { CocError, expected, hasCode } from "./errors.js";
-import { type Frame, readFrames } from "./frames.js";
+import { CocError, type ErrorDetails, expected, hasCode } from "./errors.js";
+import { type Frame, type FrameOptions, readFrames } from "./frames.js";
 import { MAX_FILE_LINE_BYTES } from "./limits.js";
+import { explain } from "./near-miss.js";
 import type { ByteSource } from "./text-stream.js";
 
-export interface Scanner<S extends Signed> {
+const EXCERPT_LENGTH = 240;
+
+export interface Scanner<S extends Signed> extends Pick<FrameOptions, "tap"> {
   /** Every check of the next line but its signature. */
   step(text: string): S;
   /** Called, in order, for each entry that passed every check. */
-  accept(step: S, line: number): void;
+  accept(step: S, frame: Frame): void;
   /** Names the signatures to check, besides the last. Without it all are checked. */
   mustCheck?(step: S): boolean;
   /** Called between batches. */
@@ -33,12 +36,12 @@ export async function scanChain<S extends Signed>(
   let waiting: Batch<S> | undefined;
   let failure: CocError | undefined;
   try {
-    for await (const frames of readFrames(source, MAX_FILE_LINE_BYTES)) {
+    for await (const frames of readFrames(source, MAX_FILE_LINE_BYTES, { unzip: true, tap: scanner.tap })) {
       const steps: S[] = [];
       try {
         for (const frame of frames) steps.push(scanner.step(frame.text));
       } catch (error) {
-        failure = placed(expected(error), frames[steps.length] as Frame);
+        failure = placed(expected(error), frames[steps.length] as Frame, position + steps.length === 0);
       }
       position += steps.length;
       if (steps.length > 0) {
@@ -52,7 +55,7 @@ export async function scanChain<S extends Signed>(
     }
   } catch (error) {
     // A file that cannot be read has no verdict.
-    if (!hasCode(error, "invalid_json", "too_large")) throw error;
+    if (!hasCode(error, "torn_line", "invalid_json", "too_large", "invalid_entry")) throw error;
     failure = error;
   }
   const forged = waiting && (await settle(waiting, scanner, true));
@@ -69,19 +72,25 @@ async function settle<S extends Signed>(
   let forged = await batch.forged;
   if (last && scanner.mustCheck) forged ??= await firstForged(batch.steps.slice(-1));
   for (const [index, step] of batch.steps.entries()) {
-    const { line } = batch.frames[index] as Frame;
-    if (step.entry.sequence === forged?.details.sequence) return forged.at({ line });
-    scanner.accept(step, line);
+    const frame = batch.frames[index] as Frame;
+    if (step.entry.sequence === forged?.details.sequence) return forged.at(placeOf(frame));
+    scanner.accept(step, frame);
   }
   scanner.progress?.();
   return undefined;
 }
 
-function placed(error: CocError, { line, unterminated }: Frame): CocError {
-  if (error.code !== "invalid_json" || !unterminated) return error.at({ line });
+function placeOf({ line, text }: Frame): ErrorDetails {
+  const start = text.slice(0, 4 * EXCERPT_LENGTH).replace(/\s*\n\s*/g, " ");
+  return { line, excerpt: start.length > EXCERPT_LENGTH ? `${start.slice(0, EXCERPT_LENGTH)}…` : start };
+}
+
+function placed(error: CocError, frame: Frame, isFirst: boolean): CocError {
+  const explained = explain(error, frame.text, isFirst);
+  if (explained !== error || error.code !== "invalid_json" || !frame.unterminated) return explained.at(placeOf(frame));
   return new CocError(
     "torn_line",
     "The last line is cut off, as after a crash or a broken download. The entries before it are intact.",
-    { line },
+    placeOf(frame),
   );
 }

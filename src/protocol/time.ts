@@ -38,3 +38,17 @@ export const isoTime = (time: number): string => new Date(time).toISOString();
 
 /** As entries are written: UTC, six decimals and `Z`. */
 export const formatTimestamp = (time: number): string => isoTime(time).replace("Z", "000Z");
+
+/** A length of time for people, rounded down. */
+export function describeSpan(span: number): string {
+  if (span < 0) return "in the future";
+  const [size, unit] = (
+    [
+      [DAY, "day"],
+      [HOUR, "hour"],
+      [MINUTE, "minute"],
+    ] as const
+  ).find(([length]) => span >= length) ?? [SECOND, "second"];
+  const count = Math.floor(span / size);
+  return `${count} ${unit}${count === 1 ? "" : "s"}`;
+}

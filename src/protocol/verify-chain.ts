@@ -1,14 +1,18 @@
-import { type ChainState, EMPTY_CHAIN, type Step } from "./chain-state.js";
+import type { ChainRules } from "./chain-state.js";
+import { EMPTY_CHAIN, type Step } from "./chain-state.js";
 import { ChainWalk } from "./chain-walk.js";
 import { parseEntry } from "./entry.js";
 import { CocError } from "./errors.js";
-import { emptyHistory, type History, recordStep, type Warn } from "./history.js";
+import type { Frame, FrameOptions } from "./frames.js";
+import { emptyHistory, recordStep, type Warn } from "./history.js";
 import { vetKey } from "./keys.js";
 import { LinkCollector } from "./links.js";
-import { type ChainReport, type Finding, failReport } from "./report.js";
+import { claimedPredecessor } from "./predecessor.js";
+import { isReferenceEntry, ReferenceWalk, recordReferenceStep } from "./reference.js";
+import type { Predecessor } from "./report.js";
+import { type ChainReport, type Finding, failReport, reportOf } from "./report.js";
 import { scanChain } from "./scan.js";
 import type { ByteSource } from "./text-stream.js";
-import { isoTime } from "./time.js";
 
 export interface VerifyOptions {
   /** A public key in multibase. Identity is confirmed if it signed the last entry. */
@@ -26,15 +30,26 @@ export function verifyChain(source: ByteSource, options: VerifyOptions = {}): Pr
   return verifyObserved(source, options, () => {});
 }
 
-/** `observe` sees each verified entry, for checks that must ride on the same pass. */
+type Observer = (step: Step, frame: Frame) => void;
+
+/** For checks that must ride on the same pass. */
+export interface PassOptions extends VerifyOptions, Pick<FrameOptions, "tap"> {
+  extraTypes?: ChainRules["extraTypes"];
+  observe?: Observer;
+}
+
+/** `observe` sees each verified entry. */
 export async function verifyObserved(
   source: ByteSource,
-  options: VerifyOptions,
-  observe: (step: Step) => void,
+  options: PassOptions,
+  observe: Observer,
   links = new LinkCollector(),
 ): Promise<ChainReport> {
   if (options.key !== undefined) vetKey(options.key);
-  const walk = new ChainWalk(undefined, { extraTypes: options.allowTypes });
+  const walk = new ChainWalk(undefined, { extraTypes: options.extraTypes ?? options.allowTypes });
+  /** Undefined until the first entry has told the format, and null for our own. */
+  let reference: ReferenceWalk | null | undefined;
+  let predecessor: Predecessor | null = null;
   const history = emptyHistory();
   const warnings = new Map<string, Finding>();
   let last: Step | undefined;
@@ -45,18 +60,26 @@ export async function verifyObserved(
     warnings.set(code, first);
   };
   const error = await scanChain<Step>(source, {
-    step: (text) => walk.step(parseEntry(text)),
-    accept(step, line) {
-      last = step;
-      lastLine = line;
-      recordStep(history, step, warn);
-      links.add(step.entry);
-      observe(step);
+    step(text) {
+      if (reference === undefined) reference = isReferenceEntry(text) ? new ReferenceWalk(options.key ?? null) : null;
+      return reference ? reference.step(text) : walk.step(parseEntry(text));
     },
+    accept(step, frame) {
+      if (!last) predecessor = claimedPredecessor(step.entry);
+      last = step;
+      lastLine = frame.line;
+      (reference ? recordReferenceStep : recordStep)(history, step, warn);
+      links.add(step.entry);
+      observe(step, frame);
+      options.observe?.(step, frame);
+    },
+    tap: options.tap,
     mustCheck: options.quick ? (step) => step.entry.event_type === "KEY_ROTATION" : undefined,
     progress: () => options.onProgress?.(last?.state.length ?? 0),
   });
   const report = reportOf(last?.state ?? EMPTY_CHAIN, history, [...warnings.values()]);
+  report.format = reference ? "reference" : "v1";
+  report.predecessor = predecessor;
   report.links = links.claims.map(({ link }) => link);
   if (error) failReport(report, error);
   else if (options.key !== undefined) confirmByKey(report, last?.signer ?? null, [options.key]);
@@ -74,30 +97,4 @@ export function confirmByKey(report: ChainReport, signer: string | null, keys: r
     report,
     new CocError("wrong_identity", `${cause} ${keys.join(" or ")}. Check that you have the right chain and key.`),
   );
-}
-
-export function reportOf(state: ChainState, history: History, warnings: Finding[]): ChainReport {
-  const time = (value: number | null): string | null => (value === null ? null : isoTime(value));
-  return {
-    valid: true,
-    format: "v1",
-    entries: state.length,
-    head_hash: state.length > 0 ? state.headHash : null,
-    signed: state.authority.key !== null,
-    identity: "unchecked",
-    errors: [],
-    warnings,
-    max_backward_drift_seconds: history.maxBackwardSeconds,
-    withheld: history.withheld,
-    sessions: history.sessions,
-    event_counts: history.eventCounts,
-    proven_time: null,
-    anchors: [],
-    links: [],
-    claimed: {
-      agent_id: state.authority.agentId || null,
-      first_time: time(history.firstTime),
-      last_time: time(history.lastTime),
-    },
-  };
 }

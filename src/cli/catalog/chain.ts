@@ -16,7 +16,7 @@ export const CHAIN_COMMANDS: Definition[] = [
     usage: "init",
     summary: "Start a chain, with new keys",
     examples: ["coc init --agent alex --registry http://localhost:8787"],
-    flags: [...NEW_CHAIN_FLAGS, FILE],
+    flags: [...NEW_CHAIN_FLAGS, ["--predecessor <path>", "carry on this keyless chain, of either format"], FILE],
     load: async () => (await import("../commands/init.js")).init,
   },
   {
@@ -55,5 +55,12 @@ export const CHAIN_COMMANDS: Definition[] = [
     examples: ["coc tail -n 3"],
     flags: [["-n, --lines <count>", "how many (default: 10)", wholeNumber], FILE],
     load: async () => (await import("../commands/inspect.js")).tail,
+  },
+  {
+    usage: "export [file]",
+    summary: "Write a verified, clean copy of a chain",
+    examples: ["coc export --out copy.jsonl", "coc export saved-by-powershell.txt --out chain.json"],
+    flags: [["--out <path>", "JSON Lines, or one array if the name ends in .json"], FILE],
+    load: async () => (await import("../commands/export.js")).exportChain,
   },
 ];

@@ -17,12 +17,14 @@ const ALLOW_TYPE: Flag = ["--allow-type <type>", "accept this event type too", r
 export const CHECK_COMMANDS: Definition[] = [
   {
     usage: "verify [file|url|did]",
-    summary: "Verify a whole chain",
+    summary: "Verify a whole chain, of either format. - is standard input",
     examples: ["coc verify chain.jsonl", "coc verify did:web:example.com:agents:alex"],
     flags: [
       ["--key <key>", "whose it must be: a key in multibase or hex, a PEM file, or a DID"],
       TOKEN,
       ALLOW_TYPE,
+      ["--anchors <dir>", "check a folder of the reference tools' anchors"],
+      ["--predecessor <path>", "check the link to the keyless chain that this one carries on"],
       ["--quick", "check every hash, but only the rotations' signatures and the last"],
       TSA_ROOT,
       ESPLORA,

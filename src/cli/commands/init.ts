@@ -4,6 +4,7 @@ import type { NewChain } from "../../client/create.js";
 import { checkVisibility } from "../../client/disclosure.js";
 import { FileKeyring } from "../../node/file-keyring.js";
 import { writeKeyFile } from "../../node/key-files.js";
+import { inputChunks } from "../../node/read-file.js";
 import { CocError, expected } from "../../protocol/errors.js";
 import type { SecretKey } from "../../protocol/keys.js";
 import { fingerprint } from "../../protocol/keys.js";
@@ -70,11 +71,14 @@ export async function register(chain: Chain, file: string): Promise<void> {
   });
 }
 
-export async function init(flags: NewChainFlags): Promise<Result> {
+export async function init(flags: NewChainFlags & { predecessor?: string }): Promise<Result> {
   const file = fileOf(flags);
   const chain = chainOf(flags);
   const nextKey = new NextKeyPlace(flags.nextKeyOut);
-  await chain.init(newChainOf(flags, nextKey));
+  await chain.init({
+    ...newChainOf(flags, nextKey),
+    predecessor: flags.predecessor === undefined ? undefined : inputChunks(flags.predecessor),
+  });
   if (flags.registry !== undefined) await register(chain, file);
   const status = await chain.status();
   return {

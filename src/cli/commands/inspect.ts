@@ -1,37 +1,62 @@
+import { type ChainEntry, lastEntries } from "../../client/chain.js";
+import { foreignStatus, type LocalStatus } from "../../client/standing.js";
+import { survey } from "../../client/survey.js";
+import { inputChunks } from "../../node/read-file.js";
+import { EntryFields } from "../../protocol/entry.js";
+import { compactJson } from "../../protocol/json.js";
 import { chainOf, fileOf } from "../chain-flags.js";
 import type { FileFlags } from "../define.js";
-import { entries, type Result, row } from "../output.js";
+import { entries, number, type Result, row } from "../output.js";
+import { errorLines, sessionsText } from "../report-text.js";
 
-export async function status(file: string | undefined, flags: FileFlags): Promise<Result> {
-  const local = await chainOf({ file: file ?? fileOf(flags) }).status();
-  const waiting = local.length - local.receipted;
-  const standing = {
-    unhosted: "none",
-    synced: "all sent",
-    ahead: `${entries(Math.max(waiting, 0))} to send`,
-    behind: `${entries(-waiting)} or more to fetch: run "coc sync"`,
-    diverged: 'this copy has diverged from it: run "coc sync --rebase"',
-  }[local.standing];
+/** A terminal is no place for a 16 MiB entry. The JSON has all of it. */
+const MAX_DATA_SHOWN = 400;
+
+export async function status(named: string | undefined, flags: FileFlags): Promise<Result> {
+  const file = named ?? fileOf(flags);
+  const found =
+    file === "-" ? foreignStatus((await survey(inputChunks(file), 0)).report) : await chainOf({ file }).status();
+  const events = Object.entries(found.event_counts).map(([type, count]) => `${type} ${number(count)}`);
+  if (found.length === 0) return { json: found, lines: errorLines(found.errors), failed: true };
   return {
-    json: local,
+    json: found,
     lines: [
-      local.did,
-      row("length", entries(local.length)),
-      row("head", local.head_hash),
-      row("sends as", local.visibility),
-      row("registry", standing),
-      local.torn && row("warning", "The last line is torn. The next write moves it aside."),
+      found.did + (found.format === "reference" ? " (in the reference tools' format)" : ""),
+      ...errorLines(found.errors),
+      row("length", entries(found.length)),
+      row("head", found.head_hash),
+      row("claimed", `${found.claimed.first_time} to ${found.claimed.last_time}`),
+      row("events", events.join(", ")),
+      row("sessions", sessionsText(found) + (found.session_open ? "; one is open" : "")),
+      found.standing !== "foreign" && row("sends as", found.visibility),
+      found.standing !== "foreign" && row("registry", standingText(found)),
+      found.torn && found.valid && row("warning", "The last line is torn. The next write moves it aside."),
     ],
+    failed: !found.valid,
   };
 }
 
-export async function tail(file: string | undefined, flags: FileFlags & { lines?: number }): Promise<Result> {
-  const last = await chainOf({ file: file ?? fileOf(flags) }).tail(flags.lines);
-  return {
-    json: { entries: last },
-    lines: last.map(
-      ({ sequence, timestamp, event_type, data }) =>
-        `${sequence}  ${timestamp}  ${event_type}  ${data ? JSON.stringify(data) : "(withheld)"}`,
-    ),
-  };
+function standingText({ standing, length, receipted }: LocalStatus): string {
+  if (standing === "ahead") return `${entries(Math.max(length - receipted, 0))} to send`;
+  if (standing === "behind") return `${entries(receipted - length)} or more to fetch: run "coc sync"`;
+  if (standing === "diverged") return 'this copy has diverged from it: run "coc sync --rebase"';
+  return standing === "synced" ? "all sent" : "none";
+}
+
+export async function tail(
+  named: string | undefined,
+  { lines: count = 10, ...flags }: FileFlags & { lines?: number },
+): Promise<Result> {
+  const file = named ?? fileOf(flags);
+  const last = file === "-" ? lastEntries(await survey(inputChunks(file), count)) : await chainOf({ file }).tail(count);
+  return { json: { entries: last }, lines: last.map(entryText) };
+}
+
+/** The data comes from the line, so that its numbers are shown as they were hashed. */
+function entryText({ sequence, timestamp, event_type, line }: ChainEntry): string {
+  const data = compactJson(new EntryFields(line).source("data") ?? "(withheld)").replace(
+    /\\\\|\\u([0-9a-f]{4})/g,
+    (escaped, hex) => (hex >= "00a0" ? String.fromCharCode(Number.parseInt(hex, 16)) : escaped),
+  );
+  return `${sequence}  ${timestamp}  ${event_type}  ${data.length > MAX_DATA_SHOWN ? `${data.slice(0, MAX_DATA_SHOWN)}…` : data}`;
 }

@@ -1,4 +1,5 @@
 import { type RemoteOptions, verifyDid } from "../../client/verify-remote.js";
+import { type FileVerifyOptions, withFiles } from "../../node/verify-file.js";
 import type { ChainReport } from "../../protocol/report.js";
 import { verifyChain } from "../../protocol/verify-chain.js";
 import { fileOf } from "../chain-flags.js";
@@ -13,6 +14,8 @@ interface VerifyFlags extends FileFlags, TrustFlags {
   token?: string;
   allowType?: string[];
   quick?: boolean;
+  anchors?: string;
+  predecessor?: string;
 }
 
 export async function verify(target: string | undefined, flags: VerifyFlags): Promise<Result> {
@@ -23,7 +26,9 @@ export async function verify(target: string | undefined, flags: VerifyFlags): Pr
 async function reportOn(target: string, flags: VerifyFlags): Promise<ChainReport> {
   const isDid = target.startsWith("did:");
   const asDid = !isDid && flags.key?.startsWith("did:web:") ? flags.key : undefined;
-  const options: RemoteOptions = {
+  const wanted: RemoteOptions & FileVerifyOptions = {
+    anchors: flags.anchors,
+    predecessor: flags.predecessor,
     key: flags.key === undefined || asDid ? undefined : (await keysFrom(flags.key))[0],
     token: readToken(flags),
     allowTypes: flags.allowType,
@@ -32,7 +37,9 @@ async function reportOn(target: string, flags: VerifyFlags): Promise<ChainReport
     onProgress: (done) => progress({ doing: "checking", done }),
     onNotice: notice,
   };
-  if (isDid) return asOwnerIfNeeded(target, options, (given) => verifyDid(target, given));
-  const source = await chainSource(target, options);
-  return asDid ? verifyDid(asDid, { ...options, source }) : verifyChain(source, options);
+  return withFiles(wanted, async (options) => {
+    if (isDid) return asOwnerIfNeeded(target, options, (given) => verifyDid(target, given));
+    const source = await chainSource(target, options);
+    return asDid ? verifyDid(asDid, { ...options, source }) : verifyChain(source, options);
+  });
 }

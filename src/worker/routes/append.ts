@@ -2,11 +2,9 @@ import { z } from "@hono/zod-openapi";
 import { unwrap } from "../../../durable-objects/outcome.js";
 import { exceedsBytes } from "../../protocol/bytes.js";
 import { CocError, hasCode } from "../../protocol/errors.js";
-import { readFrames } from "../../protocol/frames.js";
+import { oneLine, readFrames } from "../../protocol/frames.js";
 import { lineTooLarge } from "../../protocol/hosting.js";
-import { canonicalJson, compactJson } from "../../protocol/json.js";
 import { MAX_APPEND_BYTES, MAX_APPEND_ENTRIES, MAX_REGISTRY_LINE_BYTES } from "../../protocol/limits.js";
-import { readText } from "../../protocol/text-stream.js";
 import { registrationBar } from "../access.js";
 import { addressOf, checkpointOf } from "../context.js";
 import { bodyOf } from "../request.js";
@@ -43,33 +41,27 @@ export const append: Route = {
 };
 
 async function linesOf(body: Uint8Array): Promise<string[]> {
-  const joined = await joinedEntry(body);
-  if (joined !== undefined) {
-    if (exceedsBytes(joined, MAX_REGISTRY_LINE_BYTES)) throw lineTooLarge(MAX_REGISTRY_LINE_BYTES);
-    return [joined];
-  }
   const lines: string[] = [];
-  for await (const frames of readFrames(body, MAX_REGISTRY_LINE_BYTES)) {
-    if (lines.length + frames.length > MAX_APPEND_ENTRIES) {
-      throw new CocError("too_large", `One request takes at most ${MAX_APPEND_ENTRIES} entries. Send them in several.`);
-    }
-    for (const frame of frames) lines.push(frame.text);
-  }
-  if (lines.length > 0) return lines;
-  throw new CocError("invalid_request", "The body holds no entry. Send one JSON entry, or one on each line.");
-}
-
-/** One JSON value that came on several lines, as one line. For any other body, undefined. */
-async function joinedEntry(body: Uint8Array): Promise<string | undefined> {
   try {
-    const text = (await readText(body, MAX_APPEND_BYTES, "The request")).trim();
-    if (!text.includes("\n") && !text.includes("\r")) return undefined;
-    // Only a test of form: the entry is kept as text. On JSON Lines it stops at the second line.
-    canonicalJson(text);
-    return compactJson(text);
+    // The limit of a line is held against it once it is on one line.
+    for await (const frames of readFrames(body, MAX_APPEND_BYTES)) {
+      if (lines.length + frames.length > MAX_APPEND_ENTRIES) {
+        throw new CocError(
+          "too_large",
+          `One request takes at most ${MAX_APPEND_ENTRIES} entries. Send them in several.`,
+        );
+      }
+      for (const frame of frames) lines.push(oneLine(frame));
+    }
   } catch (error) {
-    // It is JSON Lines, or has a fault whose place shows when it is read line by line.
-    if (hasCode(error, "invalid_json")) return undefined;
-    throw error;
+    throw hasCode(error, "torn_line")
+      ? new CocError("invalid_json", 'The array has no closing "]". Send all of it.')
+      : error;
   }
+  if (lines.some((line) => exceedsBytes(line, MAX_REGISTRY_LINE_BYTES))) throw lineTooLarge(MAX_REGISTRY_LINE_BYTES);
+  if (lines.length > 0) return lines;
+  throw new CocError(
+    "invalid_request",
+    "The body holds no entry. Send one JSON entry, an array of them, or one on each line.",
+  );
 }

@@ -1,0 +1,53 @@
+import type { Entry } from "../protocol/entry.js";
+import { isTypeName } from "../protocol/events.js";
+import type { ChainReport } from "../protocol/report.js";
+import type { ByteSource } from "../protocol/text-stream.js";
+import { verifyObserved } from "../protocol/verify-chain.js";
+import type { ChainContext } from "./context.js";
+import { noChain } from "./local-log.js";
+import { cachedIndex } from "./log-index.js";
+
+/** One look at a chain of any format and layout, which writes nothing. */
+export interface Survey {
+  report: ChainReport;
+  /** The last good entries. */
+  last: Entry[];
+  /** The first entry's hash, if this is a chain that can be appended to. */
+  writable: string | undefined;
+}
+
+export async function survey(
+  source: ByteSource,
+  keep: number,
+  onProgress?: (entries: number) => void,
+): Promise<Survey> {
+  let last: Entry[] = [];
+  let genesisHash: string | undefined;
+  let plain = true;
+  const report = await verifyObserved(
+    source,
+    { quick: true, extraTypes: { includes: isTypeName }, onProgress },
+    ({ entry }, frame) => {
+      genesisHash ??= entry.entry_hash;
+      plain = frame.plain;
+      if (last.push(entry) > 2 * keep + 1_000) last = last.slice(last.length - keep);
+    },
+  );
+  const sound = report.errors.every(({ code }) => code === "torn_line");
+  const writable = plain && sound && report.format === "v1" && report.signed ? genesisHash : undefined;
+  return { report, last: last.slice(Math.max(0, last.length - keep)), writable };
+}
+
+/** Undefined for the operator's own chain, which its index describes faster. Anyone else's is read without a trace. */
+export async function surveyIfForeign(
+  { storage, keyring, options }: ChainContext,
+  keep: number,
+): Promise<Survey | undefined> {
+  const stat = await storage.stat();
+  if (!stat) throw noChain(storage);
+  if (await cachedIndex(storage, stat.stamp)) return undefined;
+  const found = await survey(storage.read(0, stat.size), keep, (done) =>
+    options.onProgress?.({ doing: "checking", done }),
+  );
+  return found.writable && (await keyring.readProfile(found.writable)) !== undefined ? undefined : found;
+}

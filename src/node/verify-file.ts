@@ -1,0 +1,37 @@
+import type { Trust } from "../anchors/anchor.js";
+import { confirmPredecessor } from "../protocol/predecessor.js";
+import type { ChainReport } from "../protocol/report.js";
+import { type PassOptions, type VerifyOptions, verifyChain } from "../protocol/verify-chain.js";
+import { inputChunks } from "./read-file.js";
+
+export interface FileVerifyOptions extends VerifyOptions {
+  /** A folder of the reference tools' anchors: the predecessor's if one is given, and else the chain's own. */
+  anchors?: string;
+  /** The file of the keyless chain that this one carries on. */
+  predecessor?: string;
+  trust?: Trust;
+}
+
+/** Verifies a chain file of either format, however it was saved. `-` is standard input. */
+export function verifyFile(path: string, options: FileVerifyOptions = {}): Promise<ChainReport> {
+  return withFiles(options, (pass) => verifyChain(inputChunks(path), pass));
+}
+
+/** Adds the checks that need other files to any way of verifying a chain. */
+export async function withFiles<Options extends FileVerifyOptions>(
+  options: Options,
+  verify: (options: Options & PassOptions) => Promise<ChainReport>,
+): Promise<ChainReport> {
+  const { anchors, predecessor, trust, allowTypes, onProgress } = options;
+  if (predecessor !== undefined) {
+    const older = await verifyFile(predecessor, { anchors, trust, allowTypes, onProgress });
+    const report = await verify(options);
+    if (report.valid) confirmPredecessor(report, older);
+    return report;
+  }
+  if (anchors === undefined) return verify(options);
+  const folder = await (await import("./anchor-folder.js")).AnchorFolder.open(anchors);
+  const report = await verify({ ...options, tap: folder.tap, observe: folder.observe });
+  if (report.valid) await folder.settle(report, trust);
+  return report;
+}
