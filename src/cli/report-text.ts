@@ -56,7 +56,7 @@ function provenAge(time: string | null, anchors: readonly AnchorResult[]): strin
   if (time !== null) return since(time);
   return anchors.length > 0
     ? whyUnproven(anchors)
-    : "none: no anchor was checked. Verify the agent's DID, or name a folder with --anchors";
+    : "none: no timestamp was checked (a DID, or a folder given as --anchors, can supply one)";
 }
 
 function identityText({ identity, signed, format, claimed }: ChainReport): string {
@@ -64,7 +64,7 @@ function identityText({ identity, signed, format, claimed }: ChainReport): strin
   const why = signed
     ? "Check it with --key"
     : format === "reference"
-      ? "If it is signed, give its key with --key"
+      ? "Its signatures, if it has any, are checked only with --key"
       : "It has no key, so anyone could have written it";
   return `unchecked; the chain calls itself ${claimed.agent_id}. ${why}`;
 }

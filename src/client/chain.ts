@@ -45,8 +45,9 @@ export function publicEntry(entry: Entry): ChainEntry {
 }
 
 /** The end of a broken chain would pass for the end of a sound one, so only a torn line is looked past. */
-export function lastEntries({ report, last }: Survey): ChainEntry[] {
+export function lastEntries({ report, last }: Survey, onNotice?: (message: string) => void): ChainEntry[] {
   const [error] = report.errors;
+  if (error?.code === "torn_line") onNotice?.(`After these, line ${error.line} is torn.`);
   if (!error || (error.code === "torn_line" && report.entries > 0)) return last.map(publicEntry);
   throw new CocError(error.code, `At line ${error.line ?? 1}: ${error.message}`, { sequence: error.sequence ?? 0 });
 }
@@ -137,7 +138,7 @@ export class Chain {
   /** The last entries, oldest first. */
   async tail(count = 10): Promise<ChainEntry[]> {
     const foreign = await (await import("./survey.js")).surveyIfForeign(this.#context, count);
-    if (foreign) return lastEntries(foreign);
+    if (foreign) return lastEntries(foreign, this.#context.options.onNotice);
     return this.#context.withLog(async (log) => {
       const entries: ChainEntry[] = [];
       for await (const entry of log.entries(Math.max(0, log.length - count))) entries.push(publicEntry(entry));

@@ -106,7 +106,7 @@ export async function buildIndex(
       return walk.step(parseEntry(text));
     },
     accept(step, frame) {
-      plain = frame.plain;
+      plain = frame.plain && !frame.zipped;
       indexStep(index, edge, step);
     },
     mustCheck: options.quick ? () => false : undefined,

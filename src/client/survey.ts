@@ -29,7 +29,7 @@ export async function survey(
     { quick: true, extraTypes: { includes: isTypeName }, onProgress },
     ({ entry }, frame) => {
       genesisHash ??= entry.entry_hash;
-      plain = frame.plain;
+      plain = frame.plain && !frame.zipped;
       if (last.push(entry) > 2 * keep + 1_000) last = last.slice(last.length - keep);
     },
   );

@@ -65,11 +65,15 @@ export class AnchorFolder {
   /** Adds what the anchors prove to the report of a valid chain, or fails it. */
   async settle(report: ChainReport, trust: Trust = {}): Promise<void> {
     const fail = (name: string, why: string): void => failReport(report, new CocError("bad_anchor", `${name}: ${why}`));
+    const missing = (message: string) =>
+      report.warnings.push({ code: "anchor_missing", sequence: null, line: null, message });
     for (const name of this.unreadable)
       fail(name, "It needs a chain_hash and a chain_length. Restore it, or move it out of the folder.");
     for (const record of this.records) {
       const mismatch = this.mismatch(record);
       if (mismatch) fail(record.name, mismatch);
+      else if (record.files.length === 0)
+        missing(`${record.name} has no .tsr or .ots beside it, so it proves nothing.`);
       for (const file of mismatch ? [] : record.files) {
         const anchor = await this.check(file, record, trust);
         if (anchor)
@@ -77,13 +81,7 @@ export class AnchorFolder {
             ...anchor,
             detail: `${file}, of the first ${record.length} entries: ${anchor.detail}`,
           });
-        else
-          report.warnings.push({
-            code: "anchor_missing",
-            sequence: null,
-            line: null,
-            message: `${record.name} names ${file}, which is not in the folder.`,
-          });
+        else missing(`${record.name} names ${file}, which is not in the folder.`);
         if (anchor?.status === "invalid") fail(file, anchor.detail);
       }
     }

@@ -32,16 +32,15 @@ export class PrefixHashes {
       if (at === 0) break;
       this.inEntry = !this.inEntry;
       if (this.inEntry || ++this.lines !== this.wanted.at(-1)) continue;
-      this.feed(chunk.subarray(start, at));
-      this.found.set(this.wanted.pop() as number, this.digests([""]));
-      start = at;
+      this.feed(chunk.subarray(start, at - 1));
+      this.found.set(this.wanted.pop() as number, this.digests());
+      start = at - 1;
     }
     if (this.wanted.length > 0) this.feed(chunk.subarray(start));
   };
 
-  /** A last line without its newline holds the same entry as one with it. */
   at(count: number): PrefixHash | undefined {
-    return this.found.get(count) ?? (this.inEntry && count === this.lines + 1 ? this.digests(["", "\n"]) : undefined);
+    return this.found.get(count) ?? (this.inEntry && count === this.lines + 1 ? this.digests() : undefined);
   }
 
   private feed(bytes: Buffer): void {
@@ -55,14 +54,9 @@ export class PrefixHashes {
     this.windows.update(text.replaceAll("\n", "\r\n"), "latin1");
   }
 
-  private digests(endings: string[]): PrefixHash {
-    const of = (hash: Hash, newline = "\n") =>
-      endings.map((ending) =>
-        hash
-          .copy()
-          .update(ending && newline)
-          .digest("hex"),
-      );
+  /** Called just before a line's newline. A last line holds the same entry with it as without it. */
+  private digests(): PrefixHash {
+    const of = (hash: Hash, newline = "\n") => ["", newline].map((ending) => hash.copy().update(ending).digest("hex"));
     return { exact: of(this.exact), resaved: [...of(this.unix), ...of(this.windows, "\r\n")] };
   }
 }

@@ -10,8 +10,9 @@ export interface Frame {
   line: number;
   /** The input ended without a newline after it. */
   unterminated: boolean;
-  /** So far the input is what a writer appends to: UTF-8, not compressed, and one entry a line. */
+  /** So far the text is UTF-8 with one entry a line. */
   plain: boolean;
+  zipped: boolean;
 }
 
 const [TAB, NEWLINE, RETURN, SPACE, QUOTE, COMMA] = [0x09, 0x0a, 0x0d, 0x20, 0x22, 0x2c];
@@ -48,6 +49,7 @@ export class Framer {
   constructor(
     private readonly maxBytes: number,
     private plain: boolean,
+    private readonly zipped: boolean,
   ) {}
 
   /** The frames since the last call. After an error, those that came before it. */
@@ -168,6 +170,12 @@ export class Framer {
   private emit(text: string, unterminated: boolean): void {
     if (exceedsBytes(text, this.maxBytes)) throw lineTooLarge(this.maxBytes).at({ line: this.startLine });
     this.count++;
-    this.frames.push({ text, line: this.startLine, unterminated, plain: this.plain && this.line === this.startLine });
+    this.frames.push({
+      text,
+      line: this.startLine,
+      unterminated,
+      plain: this.plain && this.line === this.startLine,
+      zipped: this.zipped,
+    });
   }
 }

@@ -21,8 +21,8 @@ export async function* readFrames(
 ): AsyncGenerator<Frame[]> {
   const [start, raw] = await peekBytes(chunksOf(source), 2);
   const zipped = unzip === true && start[0] === 0x1f && start[1] === 0x8b;
-  const bytes = zipped ? unzipped(raw) : raw;
-  const framer = new Framer(maxBytes, !zipped && encodingOf(start) === "utf-8");
+  const [first, bytes] = zipped ? await peekBytes(unzipped(raw), 2) : [start, raw];
+  const framer = new Framer(maxBytes, encodingOf(first) === "utf-8", zipped);
   try {
     for await (const piece of decodeText(tap ? tapped(bytes, tap) : bytes)) {
       framer.push(piece);

@@ -14,10 +14,14 @@ const LOOKALIKES: [RegExp, string][] = [
     "This describes an agent, but is not its chain. Give its DID, or the address that ends in /chain.jsonl.",
   ],
   [
-    /"latest_entry_hash"|"latest_hash"/,
+    /"latest_entry_hash"|"latest_hash"|"chain_hash"/,
     "This is a file that lies beside a chain. Give the chain itself, and a folder of anchors with --anchors.",
   ],
   [/^version https:\/\/git-lfs/, 'This is a Git LFS pointer. Fetch the chain with "git lfs pull".'],
+  [/^\{\s*"(entries|chain)"\s*:\s*\[/, "The entries are wrapped in an object. Give the array itself."],
+  [/^```/, "The chain is inside a Markdown code fence. Remove the fence's two lines."],
+  [/ustar/, "This is a tar archive. Unpack the chain first."],
+  [/^\0/, "This is binary, or text in UTF-32. Give the chain in UTF-8 or UTF-16."],
   [/^PK/, "This is a zip archive. Unpack the chain first."],
 ];
 
@@ -31,6 +35,12 @@ export function explain(error: CocError, text: string, isFirst: boolean): CocErr
   const unreadable = ["invalid_json", "invalid_entry", "unknown_version"].includes(error.code);
   const lookalike =
     isFirst && unreadable ? LOOKALIKES.find(([pattern]) => pattern.test(text.slice(0, 2 * KIB)))?.[1] : undefined;
+  const joined =
+    error.code === "invalid_json" &&
+    error.message.includes("the end of the text") &&
+    error.message.includes('found "{');
+  if (joined)
+    return new CocError(error.code, "Several entries stand on one line. Put a newline between them.", error.details);
   const cause = lookalike ?? (error.code === "data_hash_mismatch" ? rewrittenData(text) : undefined);
   return cause ? new CocError(error.code, cause, error.details) : error;
 }

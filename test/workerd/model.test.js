@@ -110,8 +110,11 @@ class World {
   }
 
   async rotate(machine) {
-    const { in_force } = await machine.chain.rotate();
+    const { in_force, code } = await machine.chain
+      .rotate()
+      .catch((error) => (error.code === "bad_rotation" ? error : Promise.reject(error)));
     const overtaken = machine.notices.some((notice) => notice.includes("was left out"));
+    if (code) expect(overtaken).toBe(true);
     if (!machine.lost && !overtaken) expect(in_force, [...this.trace, ...machine.notices].join("\n")).toBe(true);
     if (!in_force) this.seen.add("rotation pending");
   }

@@ -23,6 +23,7 @@ async function* cleanCopy(file: string, asArray: boolean): AsyncGenerator<string
 
 export async function exportChain(named: string | undefined, flags: FileFlags & { out?: string }): Promise<Result> {
   const [file, out] = [named ?? fileOf(flags), required(flags.out, "--out FILE")];
+  if (/\.gz$/i.test(out)) throw new CocError("usage", "export writes plain text. Export it, and then run gzip.");
   const layout = /\.json$/i.test(out) ? "array" : "lines";
   let result = {};
   let count = 0;

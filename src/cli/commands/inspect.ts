@@ -6,7 +6,7 @@ import { EntryFields } from "../../protocol/entry.js";
 import { compactJson } from "../../protocol/json.js";
 import { chainOf, fileOf } from "../chain-flags.js";
 import type { FileFlags } from "../define.js";
-import { entries, number, type Result, row } from "../output.js";
+import { entries, notice, number, type Result, row } from "../output.js";
 import { errorLines, sessionsText } from "../report-text.js";
 
 /** A terminal is no place for a 16 MiB entry. The JSON has all of it. */
@@ -48,7 +48,8 @@ export async function tail(
   { lines: count = 10, ...flags }: FileFlags & { lines?: number },
 ): Promise<Result> {
   const file = named ?? fileOf(flags);
-  const last = file === "-" ? lastEntries(await survey(inputChunks(file), count)) : await chainOf({ file }).tail(count);
+  const last =
+    file === "-" ? lastEntries(await survey(inputChunks(file), count), notice) : await chainOf({ file }).tail(count);
   return { json: { entries: last }, lines: last.map(entryText) };
 }
 
