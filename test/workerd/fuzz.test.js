@@ -1,0 +1,130 @@
+import { env } from "cloudflare:workers";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { app } from "../../src/worker/app.js";
+import { AnchorWorld, deliver } from "../support/anchoring.js";
+import { damaged, oddText, oddValue, reshaped } from "../support/damage.js";
+import { get, REGISTRY_URL, register, token } from "../support/registry.js";
+
+const ANSWERS = [200, 201, 304, 400, 401, 403, 404, 409, 412, 413, 422, 429];
+/** Where it is not 200. This chain has not moved, so it can inherit nothing. */
+const FURTHEST = {
+  "POST /agents/:name/entries": 201,
+  "POST /agents/:name/anchors": 422,
+  "GET /agents/:name/anchors/inherited": 404,
+};
+const routes = [
+  ...new Set(app.routes.filter(({ method }) => method !== "ALL").map(({ method, path }) => `${method} ${path}`)),
+];
+
+const mostly = (usual, ...rare) => fc.oneof({ arbitrary: usual, weight: 3 * rare.length }, ...rare);
+const inUrl = oddText.chain((text) =>
+  fc.constantFrom(text.replace(/[?#/\\.]/g, ""), encodeURIComponent(text.toWellFormed())),
+);
+const inHeader = (texts) => texts.map((text) => text.replace(/[^ -~]/g, "?"));
+const small = fc.nat(5).map(String);
+
+/** Requests that are nearly right, since those get furthest. */
+function requests(route, { agent, owner, bundle, next }) {
+  const [method, template] = route.split(" ");
+  const hash = fc.constantFrom(agent.head, agent.hash(0));
+  const parameters = { ":name": fc.constant(agent.name), ":sequence": small, ":hash": hash };
+  const path = fc.tuple(
+    ...template
+      .split("/")
+      .map((part) => (part.startsWith(":") ? mostly(parameters[part] ?? small, inUrl) : fc.constant(part))),
+  );
+
+  const described = app.openAPIRegistry.definitions.find(
+    ({ route }) => route?.method === method.toLowerCase() && route.path.replace(/\{(\w+)\}/g, ":$1") === template,
+  );
+  const usual = {
+    entry_hash: hash,
+    format: fc.constantFrom("json", "ots", "tlog-proof"),
+    order: fc.constant("newest"),
+  };
+  const names = Object.keys(described?.route.request.query?.shape ?? { unknown: 0 });
+  const query = fc.record(Object.fromEntries(names.map((name) => [name, mostly(usual[name] ?? small, inUrl)])), {
+    requiredKeys: [],
+  });
+
+  const tag = fc.oneof(
+    hash.map((text) => `"${text}"`),
+    fc.constant("*"),
+    inHeader(oddText),
+  );
+  const others = fc.record(
+    {
+      "If-Match": tag,
+      "If-None-Match": tag,
+      "Content-Type": inHeader(oddText),
+      "Content-Length": inHeader(oddText),
+      Accept: inHeader(oddText),
+    },
+    { requiredKeys: [] },
+  );
+  const bearer = fc.constant(`Bearer ${owner}`);
+  const authorization = mostly(bearer, fc.constant(undefined), inHeader(damaged(bearer)));
+
+  const documents = {
+    entries: JSON.parse(next),
+    anchors: bundle,
+    settings: { visibility: "public", revoked_tokens: ["a"], revoke: ["b"] },
+  };
+  const document = documents[template.split("/").at(-1)] ?? JSON.parse(agent.lines[1]).data;
+  const text = fc.constant(JSON.stringify(document));
+  const gzipStart = fc.uint8Array().map((bytes) => Uint8Array.of(0x1f, 0x8b, 8, ...bytes));
+  const body = mostly(
+    reshaped(document),
+    text,
+    damaged(text),
+    damaged(fc.constant(`[${agent.lines}]`)),
+    oddValue.map((value) => JSON.stringify(value)),
+    fc.uint8Array(),
+    gzipStart,
+  );
+
+  return fc
+    .tuple(
+      path,
+      query,
+      mostly(fc.constant({}), others),
+      authorization,
+      method === "GET" ? fc.constant(undefined) : body,
+    )
+    .map(([path, query, headers, Authorization, body]) => ({
+      url: `${REGISTRY_URL}${path.join("/")}?${Object.entries(query)
+        .map((pair) => pair.join("="))
+        .join("&")}`,
+      method,
+      headers: Authorization === undefined ? { ...headers } : { ...headers, Authorization },
+      body,
+    }));
+}
+
+test.each(routes)("%s answers any input with a success or a listed refusal", async (route) => {
+  const world = new AnchorWorld();
+  const agent = await register(4);
+  await deliver(agent);
+  await world.run();
+  const owner = await token(agent);
+  const bundle = (await get(agent, "/proofs/0", { token: owner })).json;
+  const bindings = { ...env, ...world.settings };
+  const inputs = requests(route, { agent, owner, bundle, next: await agent.clone().add() });
+  const statuses = new Set();
+  const answered = fc.asyncProperty(inputs, async ({ url, ...init }) => {
+    const response = await app.fetch(new Request(url, init), bindings);
+    const text = new TextDecoder().decode(await response.arrayBuffer());
+    expect(ANSWERS, text).toContain(response.status);
+    statuses.add(response.status);
+    if (response.status < 400) return;
+    expect(JSON.parse(text)).toMatchObject({
+      status: response.status,
+      code: expect.any(String),
+      detail: expect.any(String),
+    });
+  });
+  await fc.assert(answered, { seed: 6, numRuns: /^(POST|PUT)|proofs/.test(route) ? 200 : 50, endOnFailure: true });
+  // Input that never got past the first check would prove little.
+  expect([...statuses]).toContain(FURTHEST[route] ?? 200);
+});
