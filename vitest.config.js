@@ -20,6 +20,7 @@ const workerd = cloudflareTest({
       PUBLIC_URL: "https://registry.test",
       REGISTRY_KEY: "11".repeat(32),
       REGISTRATION: "open",
+      REGISTRATIONS_PER_MINUTE: "100000",
       TSA_URLS: "",
       OTS_CALENDARS: "",
       OTS_UPGRADE_URLS: "",

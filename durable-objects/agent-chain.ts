@@ -5,6 +5,7 @@ import { CocError } from "../src/protocol/errors.js";
 import type { Visibility } from "../src/protocol/hosting.js";
 import { KIB } from "../src/protocol/limits.js";
 import { consistencyPath } from "../src/protocol/merkle.js";
+import { MINUTE } from "../src/protocol/time.js";
 import { type AppendPlan, AppendPlanner, type AppendRequest, parseRequest } from "./append-plan.js";
 import { type ChainRecord, type ChainView, emptyRecord, type InheritedAge, viewOf } from "./chain-record.js";
 import { ChainStore } from "./chain-store.js";
@@ -13,6 +14,8 @@ import type { AnchoredTree } from "./inherited-store.js";
 import { Outbox } from "./outbox.js";
 import { type Outcome, outcomeOf } from "./outcome.js";
 import type { Quotas } from "./quota.js";
+import { secondsLeft } from "./quota.js";
+import type { RegistrationGate } from "./registration-gate.js";
 import { type ChainStats, statsOf } from "./stats.js";
 
 /** Many downloads share one isolate's 128 MB. */
@@ -34,7 +37,10 @@ export interface ChainSettings {
  * The only writer of one agent's chain. The Worker authorises each call, and checks sequences and sizes
  * against `view()` first: a chain never shrinks, so they still hold when the call arrives.
  */
-export class AgentChain extends DurableObject<{ DB: D1Database }> {
+export class AgentChain extends DurableObject<{
+  DB: D1Database;
+  REGISTRATION_GATE: DurableObjectNamespace<RegistrationGate>;
+}> {
   readonly #store = new ChainStore(this.ctx.storage);
   readonly #outbox = new Outbox(this.ctx.storage, this.#store);
 
@@ -45,10 +51,22 @@ export class AgentChain extends DurableObject<{ DB: D1Database }> {
         const seen = this.#store.record;
         const record = seen ?? emptyRecord(request.name);
         const plan = await new AppendPlanner(request, entries, record, this.#store.entries).plan();
+        // Only a registration that would succeed is counted, so a flood of bad ones shuts nobody out.
+        if (!seen && plan.outcome === "append") await this.#admit(request);
         // Another request may have got in while signatures were checked. From here to the commit nothing waits.
         if (this.#store.record === seen) return this.#carryOut(plan, record, request);
       }
     });
+  }
+
+  async #admit({ openRegistration: open }: AppendRequest): Promise<void> {
+    if (!open || (await this.env.REGISTRATION_GATE.getByName("gate").admit(open.perMinute, open.address))) return;
+    const retry_after = secondsLeft(Date.now(), MINUTE);
+    throw new CocError(
+      "rate_limited",
+      `Too many names have been registered this minute. Try again in ${retry_after} s.`,
+      { retry_after },
+    );
   }
 
   #carryOut(plan: AppendPlan, record: ChainRecord, request: AppendRequest): Appended {

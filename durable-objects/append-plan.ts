@@ -16,6 +16,8 @@ export interface AppendRequest {
   ifMatch: string[] | undefined;
   /** Why this caller may not register a name, if it may not. */
   registrationBar: "token_required" | "bad_token" | undefined;
+  /** Where registration is open: its limit, and the caller's address if it is known. */
+  openRegistration?: { perMinute: number; address: string | undefined };
   extraTypes: readonly string[];
   quotas: Quotas;
 }

@@ -53,7 +53,7 @@ export function chargeData(usage: Usage, quotas: Quotas, bytes: number, now: num
 
 function refusalFor(usage: Usage, quotas: Quotas, now: number): CocError | undefined {
   const limited = (what: string, period: number): CocError => {
-    const retry_after = Math.ceil((period - (now % period)) / SECOND);
+    const retry_after = secondsLeft(now, period);
     return new CocError("rate_limited", `This chain may add ${what}. Try again in ${retry_after} s.`, { retry_after });
   };
   if (usage.storedBytes > MAX_CHAIN_BYTES) {
@@ -63,3 +63,5 @@ function refusalFor(usage: Usage, quotas: Quotas, now: number): CocError | undef
   if (usage.appends > quotas.appendsPerMinute) return limited(`${quotas.appendsPerMinute} appends a minute`, MINUTE);
   return undefined;
 }
+
+export const secondsLeft = (now: number, period: number): number => Math.ceil((period - (now % period)) / SECOND);

@@ -4,6 +4,7 @@ import { type JsonObject, readMembers } from "./json.js";
 import { canonicalString, type Member } from "./json-reader.js";
 import type { SecretKey } from "./keys.js";
 import { sha256Hex } from "./primitives.js";
+import { parseStandardLine } from "./standard-line.js";
 
 export const ZERO_HASH = "0".repeat(64);
 
@@ -40,6 +41,10 @@ export const isAgentId = (value: unknown): value is string =>
   typeof value === "string" && value !== "" && !/[|\p{Cs}]/u.test(value);
 
 export function parseEntry(line: string): Entry {
+  return parseStandardLine(line) ?? parseAnyLine(line);
+}
+
+export function parseAnyLine(line: string): Entry {
   const fields = new EntryFields(line);
   checkVersion(fields.member("version")?.canonical);
   const data = fields.member("data");

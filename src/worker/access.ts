@@ -57,3 +57,9 @@ export function notPublic({ view }: Agent): CocError {
     `This chain's visibility is "${view.visibility}". Ask its owner for a read token.`,
   );
 }
+
+/** The caller's address as Cloudflare saw it. An IPv6 subscriber has a whole network, so only its first part counts. */
+export function networkOf(c: RequestContext): string | undefined {
+  const address = c.req.header("CF-Connecting-IP");
+  return address?.includes(":") ? address.split(":", 3).join(":") : address?.slice(0, 15);
+}

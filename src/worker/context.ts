@@ -10,6 +10,7 @@ import { readSettings, type Settings, type Variables } from "./settings.js";
 
 export interface Env extends Variables {
   AGENT_CHAIN: DurableObjectNamespace<AgentChain>;
+  REGISTRATION_GATE: DurableObjectNamespace;
   DB: D1Database;
 }
 
@@ -23,7 +24,7 @@ const known = new WeakMap<Env, Settings>();
 export async function settingsOf(env: Env): Promise<Settings> {
   let settings = known.get(env);
   if (settings) return settings;
-  const unbound = (["AGENT_CHAIN", "DB"] as const).find((name) => !env[name]);
+  const unbound = (["AGENT_CHAIN", "REGISTRATION_GATE", "DB"] as const).find((name) => !env[name]);
   if (unbound) throw new CocError("bad_setting", `The binding ${unbound} is missing. Restore it in wrangler.toml.`);
   settings = await readSettings(env);
   known.set(env, settings);

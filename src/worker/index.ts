@@ -5,6 +5,8 @@ import { runScheduled } from "./scheduled.js";
 // workerd refuses to start if this module exports anything but handlers and Durable Object classes.
 export { AgentChain } from "../../durable-objects/agent-chain.js";
 
+export { RegistrationGate } from "../../durable-objects/registration-gate.js";
+
 export default {
   fetch: app.fetch,
   // The real clock, not the trigger's: whoever can fire a trigger can name its time.

@@ -13,6 +13,7 @@ export const SETTING_NAMES = [
   "RETIRED_REGISTRY_KEYS",
   "REGISTRATION",
   "REGISTRATION_TOKEN",
+  "REGISTRATIONS_PER_MINUTE",
   "TSA_URLS",
   "TSA_ROOTS",
   "OTS_CALENDARS",
@@ -38,6 +39,7 @@ export interface Settings {
   publicKeys: string[];
   /** Undefined where registration is open. */
   registrationToken: string | undefined;
+  registrationsPerMinute: number;
   quotas: { appendsPerMinute: number; bytesPerDay: number };
   extraTypes: string[];
   anchoring: AnchorSettings;
@@ -73,6 +75,7 @@ export async function readSettings(variables: Variables): Promise<Settings> {
     key,
     publicKeys: [...new Set([key.publicKey, ...retired])],
     registrationToken: registrationToken(read),
+    registrationsPerMinute: read.count("REGISTRATIONS_PER_MINUTE", 600, 1),
     quotas: {
       appendsPerMinute: read.count("APPENDS_PER_MINUTE", 6_000, 1),
       bytesPerDay: read.count("BYTES_PER_DAY", 1_024 * MIB, 1),

@@ -103,7 +103,10 @@ function miniflareOptions(
     compatibilityDate: "2026-04-26",
     compatibilityFlags: ["nodejs_compat"],
     bindings: variables as Record<string, string>,
-    durableObjects: { AGENT_CHAIN: { className: "AgentChain", useSQLite: true } },
+    durableObjects: {
+      AGENT_CHAIN: { className: "AgentChain", useSQLite: true },
+      REGISTRATION_GATE: { className: "RegistrationGate", useSQLite: true },
+    },
     d1Databases: { DB: "coc-registry" },
     defaultPersistRoot: join(data, "state"),
     // Otherwise Miniflare fetches sample request properties from Cloudflare.

@@ -5,7 +5,7 @@ import { CocError, hasCode } from "../../protocol/errors.js";
 import { oneLine, readFrames } from "../../protocol/frames.js";
 import { lineTooLarge } from "../../protocol/hosting.js";
 import { MAX_APPEND_BYTES, MAX_APPEND_ENTRIES, MAX_REGISTRY_LINE_BYTES } from "../../protocol/limits.js";
-import { registrationBar } from "../access.js";
+import { networkOf, registrationBar } from "../access.js";
 import { addressOf, checkpointOf } from "../context.js";
 import { bodyOf } from "../request.js";
 import { entityTags, written } from "../respond.js";
@@ -31,6 +31,10 @@ export const append: Route = {
       lines: await linesOf(await bodyOf(c)),
       ifMatch: entityTags(c.req.header("If-Match")),
       registrationBar: registrationBar(c),
+      openRegistration:
+        settings.registrationToken === undefined
+          ? { perMinute: settings.registrationsPerMinute, address: networkOf(c) }
+          : undefined,
       extraTypes: settings.extraTypes,
       quotas: settings.quotas,
     });

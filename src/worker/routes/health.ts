@@ -35,6 +35,7 @@ export const health: Route = {
         append_entries: limits.MAX_APPEND_ENTRIES,
         append_bytes: limits.MAX_APPEND_BYTES,
         chain_bytes: limits.MAX_CHAIN_BYTES,
+        registrations_per_minute: c.var.settings.registrationsPerMinute,
         appends_per_minute: quotas.appendsPerMinute,
         bytes_per_day: quotas.bytesPerDay,
       },

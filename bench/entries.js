@@ -1,0 +1,76 @@
+// Chains for the benchmarks, written without the product's code.
+
+import { createPrivateKey, createPublicKey, hash, sign } from "node:crypto";
+import { base58 } from "@scure/base";
+
+export const HOST = "bench.example";
+export const SEED = "42".repeat(32);
+
+const secret = createPrivateKey({
+  key: Buffer.from(`302e020100300506032b657004220420${SEED}`, "hex"),
+  format: "der",
+  type: "pkcs8",
+});
+export const publicKey = createPublicKey(secret);
+export const rawKey = Buffer.from(publicKey.export({ format: "jwk" }).x, "base64url");
+const multibase = `z${base58.encode(Buffer.concat([Buffer.from("ed01", "hex"), rawKey]))}`;
+
+const START = Date.parse("2026-03-17T09:00:00Z");
+const TEXT =
+  "The gauge at the north pier read higher than the table foretold, so the pump schedule was moved by a quarter hour and the harbour master was told.";
+
+/** About 300 bytes. As in the paper's writer, a line has the keys in the order given, and the hash has them sorted. */
+function payload(n) {
+  const fields = [
+    `"topic": "tides/north-pier/${n % 97}"`,
+    `"description": "${TEXT}"`,
+    `"reading": ${n}`,
+    `"confidence": 0.${(n % 9) + 1}5`,
+    `"tags": ["gauge", "pump", "schedule"]`,
+    `"verified": true`,
+  ];
+  return { written: `{${fields.join(", ")}}`, canonical: `{${fields.toSorted().join(", ")}}` };
+}
+
+export class Writer {
+  constructor(name, { signed = true, length = 0, head = "0".repeat(64) } = {}) {
+    Object.assign(this, { name, signed, length, head, did: `did:web:${HOST}:agents:${name}` });
+  }
+
+  next() {
+    const n = this.length++;
+    const first = this.signed ? `{"signing_key": "${multibase}"}` : "{}";
+    const { written, canonical } = n === 0 ? { written: first, canonical: first } : payload(n);
+    const [time, type] = [
+      new Date(START + n * 1000).toISOString().replace("Z", "000Z"),
+      n === 0 ? "GENESIS" : "KNOWLEDGE_ADD",
+    ];
+    const [dataHash, prev] = [hash("sha256", canonical), this.head];
+    this.head = hash("sha256", `1|${n}|${time}|${type}|${this.did}|${dataHash}|${prev}`);
+    const signature = this.signed
+      ? `, "signature": "${sign(null, Buffer.from(this.head), secret).toString("hex")}"`
+      : "";
+    return `{"version": 1, "sequence": ${n}, "timestamp": "${time}", "event_type": "${type}", "agent_id": "${this.did}", "data": ${written}, "data_hash": "${dataHash}", "prev_hash": "${prev}", "entry_hash": "${this.head}"${signature}}`;
+  }
+
+  /** One append, as `send` takes it. */
+  request(count = 1) {
+    const headers = { "If-Match": `"${this.head}"` };
+    const body = Buffer.from(Array.from({ length: count }, () => this.next()).join("\n"));
+    return { path: `/agents/${this.name}/entries`, method: "POST", headers, body };
+  }
+
+  ownerToken() {
+    const claims = {
+      iss: this.did,
+      aud: `https://${HOST}`,
+      exp: Math.floor(Date.now() / 1000) + 60,
+      jti: this.head,
+      scope: "owner",
+    };
+    const signed = [{ alg: "EdDSA" }, claims]
+      .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
+      .join(".");
+    return `${signed}.${sign(null, Buffer.from(signed), secret).toString("base64url")}`;
+  }
+}

@@ -1,0 +1,190 @@
+// The Worker and its Durable Object, against a bare pair.
+
+import { randomUUID } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Writer } from "./entries.js";
+import { chainFile } from "./files.js";
+import { drive, duration, perSecond, report, send, sideBySide, timed } from "./measure.js";
+import { startBaseline, startCounting, startRegistry } from "./servers.js";
+
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const get = (name, path) => ({ path: `/agents/${name}/${path}` });
+const freshWriter = () => new Writer(`w-${randomUUID()}`);
+
+async function withServers(folder, work) {
+  const [ours, bare] = [await startRegistry(join(folder, "registry")), await startBaseline(join(folder, "baseline"))];
+  try {
+    await work(ours, bare);
+  } finally {
+    await Promise.all([ours.stop(), bare.stop()]);
+  }
+}
+
+/** Both servers get the very same requests, which are signed before the clock starts. */
+const race = (servers, prepare, rounds = 5) =>
+  sideBySide(
+    servers.map(
+      ({ port }) =>
+        (lists) =>
+          drive(port, lists),
+    ),
+    { rounds, warmUp: 1, prepare },
+  );
+
+export const appends = ({ folder }) =>
+  withServers(folder, async (...servers) => {
+    for (const [work, connections, requests, entries] of [
+      ["one append, 1 connection", 1, 600, 1],
+      ["one append, 32 connections", 32, 40, 1],
+      ["appends of 500 entries", 1, 12, 500],
+    ]) {
+      const writers = times(connections, freshWriter);
+      const [a, b] = await race(
+        servers,
+        () => writers.map((writer) => times(requests, () => writer.request(entries))),
+        7,
+      );
+      const count = connections * requests * entries;
+      report(work, perSecond(count, a), perSecond(count, b), b / a, { least: 0.7 });
+    }
+  });
+
+export const didDocument = ({ folder }) =>
+  withServers(folder, async (...servers) => {
+    const writer = freshWriter();
+    await send(servers[0].port, writer.request());
+    for (const connections of [1, 32]) {
+      const [a, b] = await race(
+        servers,
+        () => times(connections, () => times(1600 / connections, () => get(writer.name, "did.json"))),
+        7,
+      );
+      report(
+        `\`did.json\`, ${connections} connection${connections > 1 ? "s" : ""}`,
+        perSecond(1600, a),
+        perSecond(1600, b),
+        b / a,
+        { least: 0.8 },
+      );
+    }
+  });
+
+async function writerAt(port, name) {
+  const summary = await (await fetch(`http://127.0.0.1:${port}/agents/${name}`)).json();
+  return new Writer(name, summary.did && { length: summary.length, head: summary.head_hash });
+}
+
+/** Sends the first `length` lines of a chain to both servers, unless a kept folder has them, and makes it public. */
+async function load(folder, ours, bare, name, length) {
+  const { length: stored } = await writerAt(ours.port, name);
+  let [lines, count] = [[], 0];
+  for await (const line of stored < length
+    ? createInterface(createReadStream(chainFile(folder, name, length, true)))
+    : []) {
+    if (++count <= stored || count > length || lines.push(line) < 1000) continue;
+    const request = { method: "POST", body: lines.join("\n") };
+    await send(bare.port, { ...request, path: `/agents/${name}/load` });
+    await send(ours.port, { ...request, path: `/agents/${name}/entries` });
+    if (count % 200_000 === 0) console.error(`loaded ${count} entries`);
+    lines = [];
+  }
+  const headers = { Authorization: `Bearer ${new Writer(name).ownerToken()}` };
+  await send(ours.port, { path: `/agents/${name}/settings`, method: "PUT", headers, body: '{"visibility": "public"}' });
+}
+
+export const download = ({ folder, long }) =>
+  withServers(folder, async (ours, bare) => {
+    await load(folder, ours, bare, "long", long);
+    const request = get("long", `chain.jsonl?to=${long - 1}`);
+    const sizes = new Set();
+    const fetchFrom =
+      ({ port }, onChunk = () => {}) =>
+      () =>
+        timed(async () => sizes.add(await send(port, request, onChunk)));
+    const [a, b] = await sideBySide([fetchFrom(ours), fetchFrom(bare)], { rounds: 3 });
+    if (sizes.size !== 1) throw new Error("The two downloads differ in size.");
+    const megabytes = [...sizes][0] / 1e6;
+    report("downloading the long chain", perSecond(megabytes, a, " MB"), perSecond(megabytes, b, " MB"), b / a, {
+      least: 0.7,
+    });
+
+    const before = ours.memory();
+    let peak = before;
+    const watch = setInterval(() => (peak = Math.max(peak, ours.memory())), 50);
+    await fetchFrom(ours)();
+    // This reader takes a little, and then nothing for longer than the whole download would take.
+    await send(
+      ours.port,
+      request,
+      (response, _, finish) => response.pause() && sleep(a * 1000 + 1000).then(() => finish(response.destroy())),
+    );
+    clearInterval(watch);
+    report(
+      "workerd's growth over a quick and a stalled download, of their size",
+      `${Math.round(peak - before)} MiB`,
+      `${Math.round(megabytes)} MB`,
+      (peak - before) / megabytes,
+      { most: 0.15 },
+    );
+  });
+
+export async function scale({ folder, long }) {
+  const names = ["long", `short-${randomUUID()}`];
+  const compare = (work, [a, b], count = 1) =>
+    report(`${work}, long against 1,000`, duration(a / count), duration(b / count), a / b, { most: 1.5 });
+  await withServers(folder, async (ours, bare) => {
+    await load(folder, ours, bare, names[0], long);
+    await load(folder, ours, bare, names[1], 1000);
+    const writers = await Promise.all(names.map((name) => writerAt(ours.port, name)));
+    const each = (list) =>
+      sideBySide(
+        writers.map((writer) => () => drive(ours.port, [times(100, (index) => list(writer, index))])),
+        { rounds: 7, warmUp: 1 },
+      );
+    let turn = 0;
+    compare("a proof", await each(({ name, length }) => get(name, `proofs/${(++turn * 104_729) % length}`)), 100);
+    compare("an append", await each((writer) => writer.request()), 100);
+  });
+  // A new workerd has no object in memory. Other objects are woken first, so that only the waking itself is timed.
+  let server;
+  const restart = async () => {
+    await server?.stop();
+    server = await startRegistry(join(folder, "registry"));
+    const writer = freshWriter();
+    await drive(server.port, [[writer.request(), ...times(30, () => get(writer.name, "did.json"))]]);
+  };
+  try {
+    compare(
+      "waking the object",
+      await sideBySide(
+        names.map((name) => () => drive(server.port, [[get(name, "did.json")]])),
+        { rounds: 9, prepare: restart },
+      ),
+    );
+  } finally {
+    await server?.stop();
+  }
+}
+
+export async function rows({ folder }) {
+  const server = await startCounting(join(folder, "counting"));
+  try {
+    const writer = freshWriter();
+    const written = async () => (await fetch(`http://127.0.0.1:${server.port}/rows`)).json();
+    await send(server.port, writer.request());
+    for (const [work, requests, entries, most] of [
+      ["rows written, one append", 100, 1, 2],
+      ["rows written an entry, 500 a request", 10, 500, 1.01],
+    ]) {
+      const before = await written();
+      await drive(server.port, [times(requests, () => writer.request(entries))]);
+      const count = (await written()) - before;
+      report(work, `${count} for ${requests * entries}`, "", count / (requests * entries), { most });
+    }
+  } finally {
+    await server.stop();
+  }
+}

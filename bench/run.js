@@ -1,0 +1,40 @@
+// npm run bench -- [WORKLOAD...] [--long N] [--keep DIR]
+
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { availableParallelism, cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { add, verifySigned, verifyUnsigned } from "./files.js";
+import { appends, didDocument, download, rows, scale } from "./registry.js";
+
+const WORKLOADS = {
+  appends,
+  did: didDocument,
+  download,
+  scale,
+  rows,
+  unsigned: verifyUnsigned,
+  signed: verifySigned,
+  add,
+};
+
+const options = { long: { type: "string", default: "1000000" }, keep: { type: "string" } };
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+const long = Number(values.long);
+if (!(long > 0 && long % 10_000 === 0) || !positionals.every((name) => Object.hasOwn(WORKLOADS, name))) {
+  console.error(`--long must be a multiple of 10000. The workloads are ${Object.keys(WORKLOADS).join(", ")}.`);
+  process.exit(2);
+}
+
+const folder = values.keep ?? mkdtempSync(join(tmpdir(), "coc-bench-"));
+mkdirSync(folder, { recursive: true });
+console.log(
+  `Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0].model}. The long chain has ${long} entries.\n`,
+);
+console.log("| work | ours | baseline | ratio | target | met |\n|---|---|---|---|---|---|");
+try {
+  for (const name of positionals.length > 0 ? positionals : Object.keys(WORKLOADS))
+    await WORKLOADS[name]({ folder, long });
+} finally {
+  if (!values.keep) rmSync(folder, { recursive: true, force: true });
+}

@@ -1,0 +1,70 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Miniflare } from "miniflare";
+import { HOST, rawKey, SEED } from "./entries.js";
+
+export const ROOT = fileURLToPath(new URL("..", import.meta.url));
+export const COC = join(ROOT, "bin/coc.js");
+
+/** As deployed, but for the quotas, which a benchmark would meet at once. */
+const SETTINGS = {
+  PUBLIC_URL: `https://${HOST}`,
+  ANCHOR_INTERVAL_SECONDS: "300",
+  APPENDS_PER_MINUTE: "1000000",
+  BYTES_PER_DAY: "9000000000",
+};
+
+export async function startRegistry(data) {
+  const vars = Object.entries(SETTINGS).flatMap(([name, value]) => ["--var", `${name}=${value}`]);
+  const child = spawn(
+    process.execPath,
+    [COC, "serve", "--json", "--port", "0", "--tick", "60", "--data", data, ...vars],
+    { stdio: ["ignore", "pipe", "inherit"] },
+  );
+  const exit = once(child, "exit");
+  const [printed] = await Promise.race([
+    once(child.stdout, "data"),
+    exit.then(() => Promise.reject(new Error("coc serve did not start"))),
+  ]);
+  /** workerd's own memory in MiB, without the file pages that SQLite maps. Linux only. */
+  const memory = () => {
+    const pid = Number.parseInt(readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8"), 10);
+    return Number(/RssAnon:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+  };
+  return { port: Number(new URL(JSON.parse(printed).url).port), memory, stop: () => child.kill() && exit };
+}
+
+/** Under the same workerd, with the same storage and the same kind of socket as `coc serve`. */
+async function startWorker(files, objects, data, bindings) {
+  const miniflare = new Miniflare({
+    name: "bench",
+    cf: false,
+    modulesRoot: ROOT,
+    modules: files.map((file) => ({ type: "ESModule", path: join(ROOT, file) })),
+    compatibilityDate: "2026-04-26",
+    compatibilityFlags: ["nodejs_compat"],
+    durableObjects: Object.fromEntries(
+      Object.entries(objects).map(([name, className]) => [name, { className, useSQLite: true }]),
+    ),
+    d1Databases: ["DB"],
+    bindings,
+    defaultPersistRoot: data,
+    unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }],
+  });
+  return { port: Number((await miniflare.unsafeGetDirectURL()).port), stop: () => miniflare.dispose() };
+}
+
+export const startBaseline = (data) =>
+  startWorker(["bench/baselines/worker.js"], { ROWS: "Rows" }, data, { KEY: rawKey.toString("hex") });
+
+export function startCounting(data) {
+  const objects = { AGENT_CHAIN: "AgentChain", REGISTRATION_GATE: "RegistrationGate" };
+  return startWorker(["bench/baselines/counting-worker.js", "dist/worker.js"], objects, data, {
+    ...SETTINGS,
+    REGISTRY_KEY: SEED,
+    REGISTRATION: "open",
+  });
+}
