@@ -1,0 +1,74 @@
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { readKeyFile } from "../../src/node/key-files.js";
+import { ROOT, run, scratch } from "../support/cli.js";
+
+const folder = join(scratch(), "run");
+let soak;
+
+beforeAll(async () => {
+  const flags = ["--seconds", "22", "--kills", "3", "--seed", "7", "--out", folder];
+  soak = await run(process.execPath, [join(ROOT, "bench/soak/run.js"), ...flags]);
+}, 300_000);
+
+/** The kinds of fault that the checker finds once `change` has had its way with the lines of one file. */
+async function faultsAfter(file, change) {
+  const copy = scratch();
+  for (const part of ["journal.jsonl", "final", "authority"]) {
+    cpSync(join(folder, part), join(copy, part), { recursive: true });
+  }
+  const lines = readFileSync(join(copy, file), "utf8").trimEnd().split("\n").map(JSON.parse);
+  await change(lines);
+  writeFileSync(join(copy, file), lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+  const { code, stdout, stderr } = await run("/usr/bin/python3", [join(ROOT, "bench/soak/check.py"), copy]);
+  expect({ code, stderr }).toEqual({ code: 1, stderr: "" });
+  return [...stdout.matchAll(/^FAULT (.*?) \(/gm)].map(([, kind]) => kind);
+}
+
+const firstAck = (records) => records.find(({ kind }) => kind === "ack");
+
+test("nothing acknowledged is lost through kills, evictions and outages", () => {
+  expect(soak.code, soak.stdout + soak.stderr).toBe(0);
+  const { counts } = JSON.parse(readFileSync(join(folder, "report.json"), "utf8"));
+  expect(counts).toMatchObject({ "kills of workerd": 2, "kills of coc serve": 1 });
+});
+
+test("the checker reports a removed entry, though the chain without it is valid", async () => {
+  const faults = await faultsAfter("final/steady-0.jsonl", (entries) => entries.pop());
+  expect(faults).toContain("acknowledged entry missing");
+  expect(faults).not.toContain("broken chain");
+});
+
+test("the checker refuses a checkpoint with a forged signature", async () => {
+  const faults = await faultsAfter("journal.jsonl", (records) => {
+    const ack = firstAck(records);
+    ack.checkpoint = ack.checkpoint.replace(/.(?=.{40}\n$)/, (letter) => (letter === "A" ? "B" : "A"));
+  });
+  expect(faults).toEqual(["badly signed checkpoint"]);
+});
+
+test("the checker refuses a checkpoint of another history, though the registry's key signed it", async () => {
+  const key = await readKeyFile(join(folder, "data/registry-key.json"));
+  const faults = await faultsAfter("journal.jsonl", async (records) => {
+    const ack = firstAck(records);
+    const [origin, size, , , signatureLine] = ack.checkpoint.split("\n");
+    const body = `${origin}\n${size}\n${Buffer.alloc(32, 1).toString("base64")}\n`;
+    const keyId = Buffer.from(signatureLine.split(" ")[2], "base64").subarray(0, 4);
+    const signature = Buffer.concat([keyId, await key.sign(Buffer.from(body))]);
+    ack.checkpoint = `${body}\n— ${origin} ${signature.toString("base64")}\n`;
+  });
+  expect(faults).toEqual(["inconsistent checkpoint"]);
+});
+
+test.each([
+  ["a flagged agent", "flagged", ({ summary }) => Object.assign(summary, { status: "duplicitous" })],
+  ["a head that is in no batch", "head not anchored", ({ bundles }) => bundles.pop()],
+  [
+    "another batch's anchors",
+    "bad anchor",
+    ({ bundles }) => Object.assign(bundles[0], { anchors: bundles[1].anchors }),
+  ],
+])("the checker reports %s", async (_, fault, change) => {
+  expect(await faultsAfter("final/steady-0.json", ([final]) => change(final))).toEqual([fault]);
+});
