@@ -1,10 +1,12 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Bundle, BundleEntry } from "../src/protocol/bundle.js";
 import { toHex } from "../src/protocol/bytes.js";
+import { agentDocument } from "../src/protocol/did-document.js";
 import { CocError } from "../src/protocol/errors.js";
 import type { Visibility } from "../src/protocol/hosting.js";
 import { KIB } from "../src/protocol/limits.js";
 import { consistencyPath } from "../src/protocol/merkle.js";
+import { sha256Hex } from "../src/protocol/primitives.js";
 import { MINUTE } from "../src/protocol/time.js";
 import { type AppendPlan, AppendPlanner, type AppendRequest, parseRequest } from "./append-plan.js";
 import { type ChainRecord, type ChainView, emptyRecord, type InheritedAge, viewOf } from "./chain-record.js";
@@ -43,6 +45,7 @@ export class AgentChain extends DurableObject<{
 }> {
   readonly #store = new ChainStore(this.ctx.storage);
   readonly #outbox = new Outbox(this.ctx.storage, this.#store);
+  #document: { record: ChainRecord; address: string; reply: string } | undefined;
 
   append(request: AppendRequest): Promise<Outcome<Appended>> {
     return outcomeOf(async () => {
@@ -107,6 +110,21 @@ export class AgentChain extends DurableObject<{
   view(): ChainView | null {
     const { record } = this.#store;
     return record?.did ? viewOf(record) : null;
+  }
+
+  /**
+   * For `<DID> <chain URL>`: `<version> <DID document>`, or "" if no chain is served. It is the most frequent read,
+   * so it is kept ready, and travels as one string, which RPC passes fastest.
+   */
+  document(address: string): string {
+    const { record } = this.#store;
+    if (!record?.did) return "";
+    if (this.#document?.record !== record || this.#document.address !== address) {
+      const [did = "", chainUrl = ""] = address.split(" ");
+      const text = JSON.stringify(agentDocument({ ...viewOf(record), did, chainUrl }));
+      this.#document = { record, address, reply: `${sha256Hex(text).slice(0, 32)} ${text}` };
+    }
+    return this.#document.reply;
   }
 
   page(from: number, to: number): { text: string; next: number } {

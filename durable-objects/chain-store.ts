@@ -3,7 +3,7 @@ import type { Step } from "../src/protocol/chain-state.js";
 import { type Entry, parseEntry } from "../src/protocol/entry.js";
 import { CocError } from "../src/protocol/errors.js";
 import { isControlType } from "../src/protocol/events.js";
-import { recordStep } from "../src/protocol/history.js";
+import { copyHistory, recordStep } from "../src/protocol/history.js";
 import { nextLineage } from "../src/protocol/lineage.js";
 import { TreeEdge } from "../src/protocol/merkle.js";
 import type { AppendRequest } from "./append-plan.js";
@@ -62,7 +62,7 @@ export class ChainStore {
     const usage = charge(current.usage, quotas, { bytes, now, isRotation });
     this.update(current, (record) => {
       const edge = TreeEdge.fromJSON(record.edge);
-      record.history = structuredClone(record.history);
+      record.history = copyHistory(record.history);
       for (const step of steps) {
         this.entries.insert(step, edge);
         if (this.evidence.resolve(step)) record.openEvidence = this.evidence.count("open");

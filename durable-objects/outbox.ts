@@ -4,13 +4,15 @@ import { MINUTE, SECOND } from "../src/protocol/time.js";
 import { statusOf } from "./chain-record.js";
 import type { ChainStore } from "./chain-store.js";
 
-/** A busy chain then writes to D1 once a second, however many appends it takes. */
 const DELAY = SECOND;
+/** A busy chain writes to D1 no more often than this, however many appends it takes. */
+const PAUSE = 3 * SECOND;
 const MAX_DELAY = MINUTE;
 
 /** Carries the chain's head to D1 from the object's alarm. It sends the whole current state, so a repeat is harmless. */
 export class Outbox {
   private due = false;
+  private delivered = 0;
   private delay = DELAY;
 
   constructor(
@@ -22,12 +24,13 @@ export class Outbox {
   schedule(): void {
     if (this.due) return;
     this.due = true;
-    void this.storage.setAlarm(Date.now() + this.delay);
+    void this.storage.setAlarm(Math.max(Date.now() + this.delay, this.delivered + PAUSE));
   }
 
   async deliver(db: D1Database): Promise<void> {
     // Appends get in while D1 is awaited, and must set a new alarm.
     this.due = false;
+    this.delivered = Date.now();
     try {
       await this.send(db);
       this.delay = DELAY;

@@ -5,6 +5,7 @@ import { isHash } from "../protocol/bytes.js";
 import { consentText } from "../protocol/consent.js";
 import { homeOf } from "../protocol/did.js";
 import { dataOf, type Entry } from "../protocol/entry.js";
+import { isSignature } from "../protocol/entry-hash.js";
 import { CocError, expected } from "../protocol/errors.js";
 import { forkOf } from "../protocol/fork.js";
 import { isCount, isObject } from "../protocol/json.js";
@@ -109,7 +110,7 @@ export class LinkChecker {
   private async consent({ link, entry, earlierTransfers, previousOperator }: Claim): Promise<Finding> {
     const { consent, new_operator_did: to } = dataOf(entry) ?? {};
     const { key, signature } = isObject(consent) ? consent : ({} as Record<string, unknown>);
-    if (typeof key !== "string" || !/^[0-9a-f]{128}$/.test(String(signature)))
+    if (typeof key !== "string" || !isSignature(String(signature)))
       throw unconfirmed("the entry holds no signed consent.");
     if (previousOperator !== link.did) throw unconfirmed("the chain had not named that DID as its operator.");
     const text = consentText({

@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { createPublicKey, hash, verify } from "node:crypto";
 import { KIB } from "../protocol/limits.js";
 import { usePrimitives } from "../protocol/primitives.js";
@@ -7,6 +8,8 @@ export function useNativeCrypto(): void {
   usePrimitives({
     sha256: (data) => hash("sha256", data, "buffer"),
     sha256Hex: (text) => hash("sha256", text),
+    asciiText: (bytes) =>
+      isAscii(bytes) ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1") : undefined,
     // Node 20's DecompressionStream queues thousands of chunks ahead of its reader.
     async *gunzip(chunks) {
       const [{ createGunzip }, { pipeline }] = await Promise.all([import("node:zlib"), import("node:stream")]);

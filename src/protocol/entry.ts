@@ -1,4 +1,5 @@
 import { isHash, toHex } from "./bytes.js";
+import { type HashedFields, hashEntry, isSignature } from "./entry-hash.js";
 import { CocError, quote } from "./errors.js";
 import { type JsonObject, readMembers } from "./json.js";
 import { canonicalString, type Member } from "./json-reader.js";
@@ -7,16 +8,6 @@ import { sha256Hex } from "./primitives.js";
 import { parseStandardLine } from "./standard-line.js";
 
 export const ZERO_HASH = "0".repeat(64);
-
-/** The fields that `entry_hash` covers, besides the version. */
-interface HashedFields {
-  sequence: number;
-  timestamp: string;
-  event_type: string;
-  agent_id: string;
-  data_hash: string;
-  prev_hash: string;
-}
 
 /** A line that has the form of an entry. Whether it fits a chain is for `advance` to say. */
 export interface Entry extends HashedFields {
@@ -28,13 +19,14 @@ export interface Entry extends HashedFields {
   sourceData: string | undefined;
   /** Top-level fields that no hash covers. */
   unhashedFields: readonly string[];
+  /** Set if parsing has checked both hashes already. */
+  hashesHold?: true;
   line: string;
 }
 
 const FIELDS: ReadonlySet<string> = new Set(
   "version sequence timestamp event_type agent_id data data_hash prev_hash entry_hash signature".split(" "),
 );
-const SIGNATURE = /^[0-9a-f]{128}$/;
 
 /** `|` would shift the hashed fields, and a lone surrogate has no UTF-8 form to hash. */
 export const isAgentId = (value: unknown): value is string =>
@@ -105,7 +97,7 @@ export class EntryFields {
 
   signature(): string | undefined {
     if (!this.member("signature")) return undefined;
-    return this.text("signature", (text) => SIGNATURE.test(text), "128 hex digits in lower case");
+    return this.text("signature", isSignature, "128 hex digits in lower case");
   }
 
   besides(known: ReadonlySet<string>): string[] {
@@ -123,13 +115,9 @@ function malformed(field: string, wanted: string): CocError {
   return new CocError("invalid_entry", `The field "${field}" must be ${wanted}.`);
 }
 
-export function hashEntry(fields: HashedFields): string {
-  const { sequence, timestamp, event_type, agent_id, data_hash, prev_hash } = fields;
-  return sha256Hex(`1|${sequence}|${timestamp}|${event_type}|${agent_id}|${data_hash}|${prev_hash}`);
-}
-
 /** The checks that need no chain: the entry says what its hashes say. */
 export function checkHashes(entry: Entry): void {
+  if (entry.hashesHold) return;
   checkDigests(
     entry,
     entry.canonicalData === undefined ? entry.data_hash : sha256Hex(entry.canonicalData),

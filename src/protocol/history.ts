@@ -52,6 +52,11 @@ export function emptyHistory(): History {
   };
 }
 
+/** A copy that `recordStep` may change. */
+export function copyHistory(history: History): History {
+  return { ...history, eventCounts: { ...history.eventCounts }, sessions: { ...history.sessions } };
+}
+
 /** Adds a verified entry to the history, in place. */
 export function recordStep(history: History, { entry, time }: Step, warn: Warn = () => {}): void {
   const type = entry.event_type;

@@ -11,6 +11,8 @@ export interface Member {
 
 const PLAIN_RUN = /[ !#-[\]-~]*/y;
 const NUMBER = /-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?/y;
+/** An integer, or a decimal so short that it is its own shortest form: at most 15 digits, and no exponent due. */
+const CANONICAL_NUMBER = /(?:-?[1-9]\d{0,6}\.\d{0,7}[1-9]|-?0\.0{0,3}(?:[1-9]\d{0,12})?[1-9]|-?[1-9]\d*|0)(?![\d.eE])/y;
 const NOT_PRINTABLE_ASCII = /[^ -~]/g;
 
 /**
@@ -53,7 +55,7 @@ export class JsonReader {
       this.peek();
       const start = this.position;
       members.push({ key, name, canonical: this.value(depth), start, end: this.position });
-      if (previous !== undefined && compareCodePoints(previous, key) >= 0) sorted = false;
+      if (sorted && previous !== undefined && compareCodePoints(previous, key) >= 0) sorted = false;
       previous = key;
     } while (this.takes(0x2c));
     if (!this.takes(0x7d)) this.fail('"," or "}"');
@@ -86,11 +88,10 @@ export class JsonReader {
   private array(depth: number): string {
     this.open(depth);
     if (this.takes(0x5d)) return "[]";
-    const items: string[] = [];
-    do items.push(this.value(depth));
-    while (this.takes(0x2c));
+    let canonical = `[${this.value(depth)}`;
+    while (this.takes(0x2c)) canonical += `, ${this.value(depth)}`;
     if (!this.takes(0x5d)) this.fail('"," or "]"');
-    return `[${items.join(", ")}]`;
+    return `${canonical}]`;
   }
 
   private string(): string {
@@ -115,7 +116,13 @@ export class JsonReader {
   }
 
   private number(): string {
-    NUMBER.lastIndex = this.position;
+    const start = this.position;
+    CANONICAL_NUMBER.lastIndex = start;
+    if (CANONICAL_NUMBER.test(this.text)) {
+      this.position = CANONICAL_NUMBER.lastIndex;
+      return this.text.slice(start, this.position);
+    }
+    NUMBER.lastIndex = start;
     const match = NUMBER.exec(this.text) ?? this.fail("a value");
     const [literal, fraction, exponent] = match;
     const isInteger = fraction === undefined && exponent === undefined;
@@ -168,11 +175,28 @@ function pythonFloat(value: number): string {
   return value.toExponential().replace(/(?<=e[+-])\d$/, "0$&");
 }
 
+/** Up to this many, inserting each in turn is quicker than calling the built-in sort. */
+const FEW_MEMBERS = 16;
+
 function sortMembers<M extends Member>(members: M[]): M[] {
-  members.sort((a, b) => compareCodePoints(a.key, b.key));
-  const repeated = members.find((member, index) => index > 0 && member.key === members[index - 1]?.key);
-  if (!repeated) return members;
-  throw new CocError("invalid_json", `The key ${quote(repeated.key)} appears twice in one object. Keep one of them.`);
+  if (members.length > FEW_MEMBERS) members.sort((a, b) => compareCodePoints(a.key, b.key));
+  for (let next = 1; next < members.length; next++) {
+    const member = members[next] as M;
+    let at = next;
+    for (; at > 0; at--) {
+      const before = members[at - 1] as M;
+      const order = compareCodePoints(before.key, member.key);
+      if (order === 0) throw repeatedKey(member);
+      if (order < 0) break;
+      members[at] = before;
+    }
+    members[at] = member;
+  }
+  return members;
+}
+
+function repeatedKey(repeated: Member): CocError {
+  return new CocError("invalid_json", `The key ${quote(repeated.key)} appears twice in one object. Keep one of them.`);
 }
 
 /** JavaScript's own order is by UTF-16 unit, which puts astral characters before U+E000 to U+FFFF. */

@@ -78,6 +78,8 @@ export function verifySignature(key: string, message: string | Uint8Array, signa
 export class SecretKey {
   readonly #seed: Uint8Array;
   readonly #key: CryptoKey;
+  /** Decoding base58 for each checkpoint would cost more than signing it. */
+  readonly rawPublicKey: Uint8Array;
 
   private constructor(
     seed: Uint8Array,
@@ -87,6 +89,7 @@ export class SecretKey {
   ) {
     this.#seed = seed;
     this.#key = key;
+    this.rawPublicKey = rawPublicKey(publicKey);
   }
 
   static generate(): Promise<SecretKey> {

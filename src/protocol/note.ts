@@ -17,12 +17,15 @@ const MAX_NOTE_LENGTH = 1_000_000;
 const SIGNATURE_LINE = /^— ([^\s+]+) (\S+)$/u;
 const ED25519_TYPE = Uint8Array.of(1);
 
-export function noteKeyId(name: string, key: string): Uint8Array {
-  return sha256(concat(utf8(`${name}\n`), ED25519_TYPE, rawPublicKey(key))).subarray(0, 4);
+export function noteKeyId(name: string, key: string | Uint8Array): Uint8Array {
+  return sha256(concat(utf8(`${name}\n`), ED25519_TYPE, typeof key === "string" ? rawPublicKey(key) : key)).subarray(
+    0,
+    4,
+  );
 }
 
 export async function signNote(text: string, name: string, key: SecretKey): Promise<string> {
-  return `${text}\n— ${name} ${toBase64(concat(noteKeyId(name, key.publicKey), await key.sign(text)))}\n`;
+  return `${text}\n— ${name} ${toBase64(concat(noteKeyId(name, key.rawPublicKey), await key.sign(text)))}\n`;
 }
 
 export function parseNote(note: string): Note {

@@ -1,5 +1,8 @@
+import { isHash } from "./bytes.js";
 import type { Entry } from "./entry.js";
+import { hashEntry, isSignature } from "./entry-hash.js";
 import { JsonReader } from "./json-reader.js";
+import { sha256Hex } from "./primitives.js";
 
 // Nearly every line has its fields in the usual order, with nothing escaped outside its data. Two patterns then do
 // the work of a general parse. They accept only what that parse accepts, and a property test holds the two together.
@@ -9,15 +12,17 @@ const HEAD = new RegExp(
   `\\{"version": ?1, ?"sequence": ?(0|[1-9]\\d{0,14}), ?"timestamp": ?${TEXT}, ?"event_type": ?${TEXT}, ?"agent_id": ?"([ !#-[\\]-{}~]+)", ?("data": ?(?=\\{))?`,
   "y",
 );
-/** The length is checked apart, since V8 runs a counted repeat more slowly. */
-const HEX = '"([0-9a-f]+)"';
-const TAIL = new RegExp(
-  `"data_hash": ?${HEX}, ?"prev_hash": ?${HEX}, ?"entry_hash": ?${HEX}(?:, ?"signature": ?${HEX})?\\}$`,
-  "y",
-);
+/** The digits are not looked at here, which on random hex is slow. A hash that equals a computed one is hex. */
+const TAIL =
+  /"data_hash": ?"(.{64})", ?"prev_hash": ?"(.{64})", ?"entry_hash": ?"(.{64})"(?:, ?"signature": ?"(.{128})")?\}$/sy;
 const NONE: readonly string[] = [];
 
-/** The entry, or undefined if the line needs the general reader. A fault inside the data throws, as it would there. */
+/** Reusing the last type's string saves hashing a new one at each look-up. */
+let lastType = "";
+/** Known to be hex, and most likely the next line's prev_hash. */
+let lastHash = "";
+
+/** The entry with its hashes checked, or undefined if the line needs the general reader. A fault inside the data throws, as it would there. */
 export function parseStandardLine(line: string): Entry | undefined {
   HEAD.lastIndex = 0;
   const head = HEAD.exec(line);
@@ -34,20 +39,30 @@ export function parseStandardLine(line: string): Entry | undefined {
   }
   TAIL.lastIndex = position;
   const tail = TAIL.exec(line);
-  if (tail?.[1]?.length !== 64 || tail[2]?.length !== 64 || tail[3]?.length !== 64 || (tail[4]?.length ?? 128) !== 128)
-    return undefined;
-  return {
+  if (!tail) return undefined;
+  if (head[3] !== lastType) lastType = head[3] as string;
+  const entry: Entry = {
     sequence: Number(head[1]),
     timestamp: head[2] as string,
-    event_type: head[3] as string,
+    event_type: lastType,
     agent_id: head[4] as string,
-    data_hash: tail[1],
-    prev_hash: tail[2],
-    entry_hash: tail[3],
+    data_hash: tail[1] as string,
+    prev_hash: tail[2] as string,
+    entry_hash: tail[3] as string,
     signature: tail[4],
     canonicalData,
     sourceData,
     unhashedFields: NONE,
+    hashesHold: true,
     line,
   };
+  const { data_hash, prev_hash, entry_hash, signature } = entry;
+  const sound =
+    (canonicalData === undefined ? isHash(data_hash) : sha256Hex(canonicalData) === data_hash) &&
+    (prev_hash === lastHash || isHash(prev_hash)) &&
+    (signature === undefined || isSignature(signature)) &&
+    hashEntry(entry) === entry_hash;
+  if (!sound) return undefined;
+  lastHash = entry_hash;
+  return entry;
 }

@@ -1,12 +1,13 @@
 import { concat, unshared, utf8 } from "./bytes.js";
 import { CocError } from "./errors.js";
 import { describeSize } from "./limits.js";
+import { asciiText } from "./primitives.js";
 
 /** Anything that a chain or a document can be read from. */
 export type ByteSource = string | Uint8Array | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 
 /** Keeps each batch of entries small, however large the pieces that a source hands over. */
-const MAX_CHUNK_BYTES = 128 * 1024;
+const MAX_CHUNK_BYTES = 64 * 1024;
 
 export async function* chunksOf(source: ByteSource): AsyncGenerator<Uint8Array> {
   const whole = typeof source === "string" ? utf8(source) : source;
@@ -71,7 +72,8 @@ export async function* decodeText(source: ByteSource): AsyncGenerator<string> {
     let text: string;
     let damaged = false;
     try {
-      text = decoder.decode(unshared(bytes.subarray(0, end)));
+      const whole = bytes.subarray(0, end);
+      text = (encoding === "utf-8" && asciiText(whole)) || decoder.decode(unshared(whole));
     } catch {
       text = soundPrefix(bytes, encoding);
       damaged = true;

@@ -1,6 +1,6 @@
 import { OpenAPIHono } from "@hono/zod-openapi";
 import { CocError } from "../protocol/errors.js";
-import { type AppEnv, settingsOf } from "./context.js";
+import type { AppEnv, RequestContext } from "./context.js";
 import { problemResponse } from "./problem.js";
 import { drain } from "./request.js";
 import { preflight } from "./respond.js";
@@ -44,19 +44,15 @@ const ROUTES = [
 
 export const app = new OpenAPIHono<AppEnv>();
 
-app.use(async (c, next) => {
-  if (c.req.method === "OPTIONS") return preflight();
-  c.set("settings", await settingsOf(c.env));
-  await next();
-});
+app.options("*", preflight);
 
 for (const route of ROUTES) mount(app, route);
 
-app.notFound(() => {
-  throw new CocError("not_found", "There is no such route. Check the method and the path.");
-});
+app.notFound((c) => refuse(new CocError("not_found", "There is no such route. Check the method and the path."), c));
 
-app.onError(async (error, c) => {
+app.onError(refuse);
+
+async function refuse(error: unknown, c: RequestContext): Promise<Response> {
   await drain(c.req.raw);
   return problemResponse(error);
-});
+}

@@ -58,10 +58,11 @@ export async function agentOf(c: RequestContext): Promise<Agent> {
   const address = addressOf(c);
   const view = await address.chain.view();
   if (view) return { ...address, view };
-  throw new CocError(
-    "not_found",
-    `No agent here is named "${address.name}". Check the name, or register it with "coc init".`,
-  );
+  throw noAgent(address);
+}
+
+export function noAgent({ name }: Home): CocError {
+  return new CocError("not_found", `No agent here is named "${name}". Check the name, or register it with "coc init".`);
 }
 
 export function checkpointOf({ key }: Settings, home: Home, size: number, root: string): Promise<string> {

@@ -1,6 +1,6 @@
 import { type RouteConfig, z } from "@hono/zod-openapi";
 import { AGENT_NAME } from "../protocol/did.js";
-import type { App, RequestContext } from "./context.js";
+import { type App, type RequestContext, settingsOf } from "./context.js";
 import { digits, hash, Problem } from "./schemas.js";
 
 type Content = Record<string, z.ZodType>;
@@ -29,7 +29,11 @@ const PATH_PARAMETERS: Record<string, z.ZodType> = { name: z.string().regex(AGEN
 
 /** Handlers check their own input, with `queryOf` and `jsonBodyOf`, so that an append passes through no schema. */
 export function mount(app: App, route: Route): void {
-  app.on(route.method.toUpperCase(), route.path.replace(/\{(\w+)\}/g, ":$1"), route.handle);
+  app.on(route.method.toUpperCase(), route.path.replace(/\{(\w+)\}/g, ":$1"), async (c) => {
+    // Here and not in middleware, which would take every request off Hono's path for a lone handler.
+    c.set("settings", await settingsOf(c.env));
+    return route.handle(c);
+  });
   app.openAPIRegistry.registerPath(describe(route));
 }
 

@@ -45,6 +45,8 @@ export const append: Route = {
 };
 
 async function linesOf(body: Uint8Array): Promise<string[]> {
+  const lone = loneEntry(body);
+  if (lone !== undefined) return [lone];
   const lines: string[] = [];
   try {
     // The limit of a line is held against it once it is on one line.
@@ -68,4 +70,16 @@ async function linesOf(body: Uint8Array): Promise<string[]> {
     "invalid_request",
     "The body holds no entry. Send one JSON entry, an array of them, or one on each line.",
   );
+}
+
+const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+/** Most appends are one object on one line, which needs no stream set up to cut it. */
+function loneEntry(body: Uint8Array): string | undefined {
+  if (body.length > MAX_REGISTRY_LINE_BYTES) return undefined;
+  try {
+    return /^(\{[^\r\n]*\})\n?$/.exec(decoder.decode(body))?.[1];
+  } catch {
+    return undefined;
+  }
 }

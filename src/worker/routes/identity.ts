@@ -1,7 +1,7 @@
 import { ageOf, timeOrNull } from "../../directory/anchors.js";
-import { agentDocument, keysDocument } from "../../protocol/did-document.js";
-import { agentOf } from "../context.js";
-import { readAsJson } from "../respond.js";
+import { keysDocument } from "../../protocol/did-document.js";
+import { addressOf, agentOf, noAgent } from "../context.js";
+import { readAsJson, represent } from "../respond.js";
 import { json, type Route } from "../route.js";
 import { DidDocument, Summary } from "../schemas.js";
 
@@ -19,9 +19,17 @@ export const didDocument: Route = {
   summary: "An agent's DID document",
   reply: json(DidDocument),
   async handle(c) {
-    const { did, name, view } = await agentOf(c);
-    const chainUrl = `${c.var.settings.publicUrl}/agents/${name}/chain.jsonl`;
-    return readAsJson(c, agentDocument({ did, key: view.key, agentId: view.agentId, lineage: view.lineage, chainUrl }));
+    const address = addressOf(c);
+    const document = await address.chain.document(
+      `${address.did} ${c.var.settings.publicUrl}/agents/${address.name}/chain.jsonl`,
+    );
+    if (document === "") throw noAgent(address);
+    const split = document.indexOf(" ");
+    return represent(c, {
+      type: "application/json",
+      version: document.slice(0, split),
+      body: () => document.slice(split + 1),
+    });
   },
 };
 
