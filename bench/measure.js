@@ -18,7 +18,9 @@ export function send(port, { path, body, ...options }, onChunk) {
         onChunk?.(response, size, resolve);
       });
     });
-    sent.on("error", reject).end(body);
+    // workerd may close an idle connection just as it is taken up again.
+    const again = () => resolve(send(port, { path, body, ...options }, onChunk));
+    sent.on("error", (error) => (sent.reusedSocket && error.code === "ECONNRESET" ? again() : reject(error))).end(body);
   });
 }
 
@@ -65,6 +67,7 @@ export const duration = (seconds) =>
 
 export function report(work, ours, baseline, ratio, { least, most }) {
   const met = least === undefined ? ratio <= most : ratio >= least;
+  if (!met) process.exitCode = 1;
   const target = least === undefined ? `≤ ${most}` : `≥ ${least}`;
   console.log(
     `| ${work} | ${ours} | ${baseline} | ${ratio.toFixed(ratio < 1.02 && ratio > 1 ? 3 : 2)} | ${target} | ${met ? "yes" : "NO"} |`,

@@ -38,7 +38,7 @@ export const appends = ({ folder }) =>
   withServers(folder, async (...servers) => {
     for (const [work, connections, requests, entries] of [
       ["one append, 1 connection", 1, 600, 1],
-      ["one append, 32 connections", 32, 40, 1],
+      ["one append, 32 connections to 32 chains", 32, 40, 1],
       ["appends of 500 entries", 1, 12, 500],
     ]) {
       const writers = times(connections, freshWriter);
@@ -95,41 +95,42 @@ async function load(folder, ours, bare, name, length) {
   await send(ours.port, { path: `/agents/${name}/settings`, method: "PUT", headers, body: '{"visibility": "public"}' });
 }
 
-export const download = ({ folder, long }) =>
-  withServers(folder, async (ours, bare) => {
+export async function download({ folder, long }) {
+  const request = get("long", `chain.jsonl?to=${long - 1}`);
+  const sizes = new Set();
+  const fetchFrom =
+    ({ port }, onChunk = () => {}) =>
+    () =>
+      timed(async () => sizes.add(await send(port, request, onChunk)));
+  await withServers(folder, async (ours, bare) => {
     await load(folder, ours, bare, "long", long);
-    const request = get("long", `chain.jsonl?to=${long - 1}`);
-    const sizes = new Set();
-    const fetchFrom =
-      ({ port }, onChunk = () => {}) =>
-      () =>
-        timed(async () => sizes.add(await send(port, request, onChunk)));
     const [a, b] = await sideBySide([fetchFrom(ours), fetchFrom(bare)], { rounds: 3 });
-    if (sizes.size !== 1) throw new Error("The two downloads differ in size.");
     const megabytes = [...sizes][0] / 1e6;
     report("downloading the long chain", perSecond(megabytes, a, " MB"), perSecond(megabytes, b, " MB"), b / a, {
       least: 0.7,
     });
-
-    const before = ours.memory();
-    let peak = before;
-    const watch = setInterval(() => (peak = Math.max(peak, ours.memory())), 50);
-    await fetchFrom(ours)();
-    // This reader takes a little, and then nothing for longer than the whole download would take.
-    await send(
-      ours.port,
-      request,
-      (response, _, finish) => response.pause() && sleep(a * 1000 + 1000).then(() => finish(response.destroy())),
-    );
-    clearInterval(watch);
+  });
+  // A new workerd, whose heap no earlier download has grown.
+  await withServers(folder, async (ours) => {
+    let [peak, paused] = [0, 0];
+    const watch = setInterval(() => {
+      peak = Math.max(peak, ours.memory());
+    }, 50);
+    // This reader stops for two seconds after each fifth of the chain.
+    const slowly = (response, size) =>
+      size > (paused * [...sizes][0]) / 5 && ++paused && response.pause() && sleep(2000).then(() => response.resume());
+    await fetchFrom(ours, slowly)().finally(() => clearInterval(watch));
+    const mebibytes = [...sizes][0] / 2 ** 20;
     report(
-      "workerd's growth over a quick and a stalled download, of their size",
-      `${Math.round(peak - before)} MiB`,
-      `${Math.round(megabytes)} MB`,
-      (peak - before) / megabytes,
-      { most: 0.15 },
+      "workerd's peak memory under a slow reader, of the download's size",
+      `${Math.round(peak)} MiB`,
+      `${Math.round(mebibytes)} MiB`,
+      peak / mebibytes,
+      { most: 0.25 },
     );
   });
+  if (sizes.size !== 1) throw new Error("The downloads differ in size.");
+}
 
 export async function scale({ folder, long }) {
   const names = ["long", `short-${randomUUID()}`];

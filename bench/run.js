@@ -22,7 +22,9 @@ const options = { long: { type: "string", default: "1000000" }, keep: { type: "s
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const long = Number(values.long);
 if (!(long > 0 && long % 10_000 === 0) || !positionals.every((name) => Object.hasOwn(WORKLOADS, name))) {
-  console.error(`--long must be a multiple of 10000. The workloads are ${Object.keys(WORKLOADS).join(", ")}.`);
+  console.error(
+    `Usage: npm run bench -- [${Object.keys(WORKLOADS).join("|")}]... [--long MULTIPLE_OF_10000] [--keep DIR]`,
+  );
   process.exit(2);
 }
 

@@ -18,6 +18,8 @@ export async function* fileChunks(
   try {
     const handle = await open(path, "r");
     try {
+      // Reading ahead in a pipe could wait for ever after the caller has stopped.
+      const isFile = start !== undefined || (await handle.stat()).isFile();
       let [at, size] = [start ?? 0, FIRST_CHUNK];
       const read = async (): Promise<Uint8Array> => {
         const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(size, end - at)));
@@ -28,7 +30,7 @@ export async function* fileChunks(
       };
       for (let chunk = await read(); chunk.length > 0; ) {
         // In a long pass the next chunk is read while this one is worked on. Its failure shows when it is awaited.
-        const ahead = size === MAX_CHUNK ? read() : undefined;
+        const ahead = size === MAX_CHUNK && isFile ? read() : undefined;
         ahead?.catch(() => {});
         yield chunk;
         chunk = await (ahead ?? read());

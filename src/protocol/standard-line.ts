@@ -47,7 +47,8 @@ export function parseStandardLine(line: string): Entry | undefined {
     event_type: lastType,
     agent_id: head[4] as string,
     data_hash: tail[1] as string,
-    prev_hash: tail[2] as string,
+    // The same string as the last entry's hash, so that later comparisons need not read it.
+    prev_hash: tail[2] === lastHash ? lastHash : (tail[2] as string),
     entry_hash: tail[3] as string,
     signature: tail[4],
     canonicalData,
@@ -60,9 +61,10 @@ export function parseStandardLine(line: string): Entry | undefined {
   const sound =
     (canonicalData === undefined ? isHash(data_hash) : sha256Hex(canonicalData) === data_hash) &&
     (prev_hash === lastHash || isHash(prev_hash)) &&
-    (signature === undefined || isSignature(signature)) &&
-    hashEntry(entry) === entry_hash;
-  if (!sound) return undefined;
-  lastHash = entry_hash;
+    (signature === undefined || isSignature(signature));
+  const computed = hashEntry(entry);
+  if (!sound || computed !== entry_hash) return undefined;
+  entry.entry_hash = computed;
+  lastHash = computed;
   return entry;
 }

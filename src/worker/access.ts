@@ -8,7 +8,7 @@ function bearerOf(c: RequestContext): string | undefined {
 }
 
 export function registrationBar(c: RequestContext): "token_required" | "bad_token" | undefined {
-  const wanted = c.var.settings.registrationToken;
+  const wanted = c.get("settings").registrationToken;
   if (wanted === undefined) return undefined;
   const given = bearerOf(c);
   if (given === undefined) return "token_required";

@@ -50,7 +50,7 @@ export function addressOf(c: RequestContext): Address {
       "That is not an agent's name. A name is 1 to 63 lower-case letters, digits and hyphens.",
     );
   }
-  const home = { host: c.var.settings.host, name };
+  const home = { host: c.get("settings").host, name };
   return { ...home, did: agentDid(home), chain: c.env.AGENT_CHAIN.getByName(name) };
 }
 

@@ -60,8 +60,10 @@ export function readAsJson(c: RequestContext, value: unknown, type = "applicatio
   return readAsText(c, JSON.stringify(value), type);
 }
 
+/** No cache keeps the answer to a write, and it has no header to expose. Each header costs an append some microseconds. */
+const WRITTEN = { "Access-Control-Allow-Origin": "*", "Content-Type": "application/json" };
+
 /** The answer to a write. */
 export function written(value: unknown, status = 200): Response {
-  const headers = { ...OPEN_HEADERS, "Content-Type": "application/json", "Cache-Control": "no-store" };
-  return new Response(JSON.stringify(value), { status, headers });
+  return new Response(JSON.stringify(value), { status, headers: WRITTEN });
 }

@@ -34,6 +34,7 @@ export const SAVED_FORMS = {
   "UTF-16 from PowerShell": (lines) => utf16(`\ufeff${ended(lines, "\r\n")}`, true),
   "UTF-16, big-endian, with no mark": (lines) => utf16(ended(lines), false),
   "blank lines and stray spaces": (lines) => utf8(`\n \n${ended(lines, " \t\n\n")}`),
+  "no line ends at all": (lines) => utf8(lines.join("")),
   "no last newline": (lines) => utf8(lines.join("\n")),
   "pretty-printed objects": (lines) => utf8(ended(lines.map(pretty))),
   "lines, then pretty-printed objects": (lines) => utf8(ended([...lines.slice(0, 2), ...lines.slice(2).map(pretty)])),

@@ -22,7 +22,7 @@ export const append: Route = {
   reply: json(Receipt),
   created: "At least one entry was new",
   async handle(c) {
-    const { settings } = c.var;
+    const settings = c.get("settings");
     const address = addressOf(c);
     const { name, did, chain } = address;
     const outcome = await chain.append({
@@ -78,7 +78,9 @@ const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 function loneEntry(body: Uint8Array): string | undefined {
   if (body.length > MAX_REGISTRY_LINE_BYTES) return undefined;
   try {
-    return /^(\{[^\r\n]*\})\n?$/.exec(decoder.decode(body))?.[1];
+    const text = decoder.decode(body);
+    // Objects side by side are for the general reader to cut.
+    return /\}[ \t\ufeff]*\{/.test(text) ? undefined : /^(\{[^\r\n]*\})\n?$/.exec(text)?.[1];
   } catch {
     return undefined;
   }

@@ -21,7 +21,7 @@ export const didDocument: Route = {
   async handle(c) {
     const address = addressOf(c);
     const document = await address.chain.document(
-      `${address.did} ${c.var.settings.publicUrl}/agents/${address.name}/chain.jsonl`,
+      `${address.did} ${c.get("settings").publicUrl}/agents/${address.name}/chain.jsonl`,
     );
     if (document === "") throw noAgent(address);
     const split = document.indexOf(" ");
