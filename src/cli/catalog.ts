@@ -1,3 +1,4 @@
+import { AGENT_COMMANDS } from "./catalog/agents.js";
 import { CHAIN_COMMANDS } from "./catalog/chain.js";
 import { CHECK_COMMANDS } from "./catalog/check.js";
 import { CREDENTIAL_COMMANDS } from "./catalog/credentials.js";
@@ -12,5 +13,6 @@ export const CATALOG: Record<string, (Definition | Group)[]> = {
   "Live an agent's life": LIFE_COMMANDS,
   "Prove and check": [...CHECK_COMMANDS, ...CREDENTIAL_COMMANDS],
   "Choose who sees what": DISCLOSURE_COMMANDS,
+  "Connect an agent": AGENT_COMMANDS,
   "Host a registry": HOST_COMMANDS,
 };

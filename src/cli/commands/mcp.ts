@@ -1,0 +1,35 @@
+import { readFileSync } from "node:fs";
+import { BackgroundSync } from "../../mcp/background-sync.js";
+import { toolServer } from "../../mcp/server.js";
+import { serveStdio } from "../../mcp/stdio.js";
+import { proofTools } from "../../mcp/tools/proof.js";
+import { readTools } from "../../mcp/tools/read.js";
+import { writeTools } from "../../mcp/tools/write.js";
+import { chainAt } from "../../node/open-chain.js";
+import { packageFile } from "../../node/package-file.js";
+import { SECOND } from "../../protocol/time.js";
+import { fileOf } from "../chain-flags.js";
+import type { FileFlags } from "../define.js";
+import { notice } from "../output.js";
+import { type TrustFlags, trustFrom } from "../trust-flags.js";
+
+/** A client gives up on a call after about a minute, so the registry gets one short try. */
+const NETWORK = { retries: 0, timeout: 15 * SECOND, onNotice: notice };
+
+export async function mcp(flags: FileFlags & TrustFlags): Promise<never> {
+  const trust = await trustFrom(flags);
+  const chain = chainAt(fileOf(flags), NETWORK);
+  const sync = new BackgroundSync(chain);
+  const tools = toolServer(
+    JSON.parse(readFileSync(packageFile("package.json"), "utf8")).version,
+    writeTools(chain, sync),
+    readTools(chain, sync),
+    proofTools(chain, sync, { ...NETWORK, trust }),
+  );
+  tools.server.onerror = (error) => notice(`A message could not be handled: ${error.message}`);
+  // An earlier run may have left entries unsent.
+  sync.soon();
+  await serveStdio(tools, () => sync.flush());
+  // A request to a silent registry would keep the process alive.
+  process.exit();
+}

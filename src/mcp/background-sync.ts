@@ -1,0 +1,60 @@
+import type { Chain } from "../client/chain.js";
+import type { ErrorCode } from "../protocol/errors.js";
+import { MINUTE, SECOND } from "../protocol/time.js";
+import { type Failure, failureOf } from "./failure.js";
+
+/** A burst of writes goes in one request. Counted from the first, so steady writing cannot put it off for ever. */
+const DELAY = SECOND / 2;
+const MAX_RETRY_DELAY = MINUTE;
+/** Any other failure needs the operator, so a timer would not help. */
+const PASSING: readonly ErrorCode[] = ["unreachable", "unavailable", "rate_limited"];
+
+export type SyncOutcome = { at: string } & (
+  | { ok: true; pushed: number; pulled: number; length: number }
+  | { ok: false; error: Failure }
+);
+
+/** Sends a chain to its registry, one sync at a time. It never throws, and never asks for a rebase. */
+export class BackgroundSync {
+  /** Null until a sync has been tried. */
+  last: SyncOutcome | null = null;
+  #timer: NodeJS.Timeout | undefined;
+  #running: Promise<void> = Promise.resolve();
+  #waiting = false;
+  #failures = 0;
+
+  constructor(private readonly chain: Chain) {}
+
+  soon(delay = DELAY): void {
+    this.#timer ??= setTimeout(() => this.now(), delay).unref();
+  }
+
+  /** Resolves after a sync that began after this call. */
+  now(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (!this.#waiting) this.#running = this.#running.then(() => this.#sync());
+    this.#waiting = true;
+    return this.#running;
+  }
+
+  /** Does at once what was put off. */
+  flush(): Promise<void> {
+    return this.#timer ? this.now() : this.#running;
+  }
+
+  async #sync(): Promise<void> {
+    this.#waiting = false;
+    try {
+      if (!(await this.chain.status()).hosted_as) return;
+      const { pushed, pulled, length } = await this.chain.sync();
+      this.last = { at: new Date().toISOString(), ok: true, pushed, pulled, length };
+      this.#failures = 0;
+    } catch (thrown) {
+      const error = failureOf(thrown);
+      this.last = { at: new Date().toISOString(), ok: false, error };
+      const wait = Math.max(DELAY * 2 ** ++this.#failures, (error.retry_after ?? 0) * SECOND);
+      if (PASSING.includes(error.code)) this.soon(Math.min(wait, MAX_RETRY_DELAY));
+    }
+  }
+}

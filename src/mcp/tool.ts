@@ -1,0 +1,36 @@
+import { z } from "zod";
+import { CocError, type ErrorCode, expected } from "../protocol/errors.js";
+
+export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
+  name: string;
+  /** With the descriptions in `input`, all that a model needs to use it. */
+  description: string;
+  input: Shape;
+  /** Tools that write run one at a time, in the order of their calls. */
+  effect: "reads" | "writes" | "fetches";
+  /** Messages to use instead of the SDK's, where those name a command or flag that an agent does not have. */
+  messages?: Partial<Record<ErrorCode, (original: string) => string>>;
+  /** Returns the result as a JSON object, or throws a CocError. */
+  run(input: z.output<z.ZodObject<Shape>>): Promise<object>;
+}
+
+/** Gives `run` the types of `input`. */
+export const tool = <Shape extends z.ZodRawShape>(definition: Tool<Shape>): Tool => definition as Tool;
+
+/** Strict, since a misspelt field must not be dropped from an entry that can never be changed. */
+export const schemaOf = ({ input }: Tool) => z.strictObject(input);
+
+export async function callTool(called: Tool, input: unknown): Promise<object> {
+  const parsed = schemaOf(called).safeParse(input);
+  if (!parsed.success) {
+    const faults = parsed.error.issues.map(({ path, message }) => `${path.join(".") || "arguments"}: ${message}`);
+    const fields = Object.keys(called.input).join(", ") || "no arguments";
+    throw new CocError("usage", `${faults.slice(0, 3).join("; ")}. ${called.name} takes ${fields}.`);
+  }
+  try {
+    return await called.run(parsed.data);
+  } catch (error) {
+    const { code, message, details } = expected(error);
+    throw new CocError(code, called.messages?.[code]?.(message) ?? message, details);
+  }
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import type { Chain } from "../../client/chain.js";
+import { isTimed } from "../../client/prove.js";
+import { type RemoteOptions, verifyDid } from "../../client/verify-remote.js";
+import { homeOf } from "../../protocol/did.js";
+import { CocError, hasCode, quote } from "../../protocol/errors.js";
+import type { BackgroundSync } from "../background-sync.js";
+import { type Tool, tool } from "../tool.js";
+import { MAX_ENTRIES } from "./read.js";
+
+const notPublic = () => "This agent's chain is not public. Ask it for a proof of the entries that matter to you.";
+
+export const proofTools = (chain: Chain, sync: BackgroundSync, remote: Omit<RemoteOptions, "token">): Tool[] => [
+  tool({
+    name: "prove_entries",
+    effect: "fetches",
+    description:
+      'Make a bundle that proves some of your entries to anyone, who checks it offline with "coc verify-proof". It discloses their data, even from a private chain, unless hide_data is set. Needs the registry, and syncs first. Returns bundle, to pass on unchanged as JSON, and anchored: if false, it proves no time yet, so call again in some minutes.',
+    input: {
+      sequences: z
+        .array(z.int().min(0))
+        .min(1)
+        .max(MAX_ENTRIES)
+        .describe("The entries' sequences, as tail shows them."),
+      hide_data: z.boolean().default(false).describe("Show only each entry's type, time and hashes."),
+    },
+    async run({ sequences, hide_data }) {
+      await sync.now();
+      const bundle = await chain.prove(sequences, { hideData: hide_data }).catch(async (error) => {
+        // If an entry is here but not there, the cause is the failed sync.
+        const unsent = hasCode(error, "not_found") && Math.max(...sequences) < (await chain.status()).length;
+        throw unsent && sync.last?.ok === false ? new CocError(sync.last.error.code, sync.last.error.message) : error;
+      });
+      return { bundle, anchored: isTimed(bundle) };
+    },
+  }),
+  tool({
+    name: "verify_agent",
+    effect: "fetches",
+    description:
+      "Download an agent's public history from its registry, and check every hash and signature here. Trust it only if valid is true and identity is \"confirmed\"; errors says why not. proven_time is when it provably existed, or null; an anchor marked development proves nothing. All under claimed is only the agent's word. A valid history is unaltered, not necessarily true.",
+    input: {
+      did: z.string().describe("The agent's DID, such as did:web:example.com:agents:alex. Not a URL or a path."),
+    },
+    messages: { token_required: notPublic, forbidden: notPublic },
+    async run({ did }) {
+      if (homeOf(did)) return verifyDid(did, remote);
+      throw new CocError(
+        "usage",
+        `${quote(did)} is not the DID of an agent at a registry. Give one like did:web:example.com:agents:alex.`,
+      );
+    },
+  }),
+];

@@ -1,0 +1,42 @@
+import { z } from "zod";
+import type { Chain, ChainEntry } from "../../client/chain.js";
+import { exceedsBytes } from "../../protocol/bytes.js";
+import { describeSize, MAX_REGISTRY_LINE_BYTES } from "../../protocol/limits.js";
+import type { BackgroundSync } from "../background-sync.js";
+import { type Tool, tool } from "../tool.js";
+
+/** A result must fit in a model's context, and in one message of the transport. */
+export const MAX_ENTRIES = 50;
+
+function shown({ line, data, ...head }: ChainEntry, exact: boolean): object {
+  if (exceedsBytes(line, MAX_REGISTRY_LINE_BYTES)) return { ...head, too_large: true };
+  return exact ? { ...head, line } : { ...head, data: data ?? null };
+}
+
+export const readTools = (chain: Chain, sync: BackgroundSync): Tool[] => [
+  tool({
+    name: "status",
+    effect: "reads",
+    description:
+      'Your own chain, from the local disk: did, length, head_hash, visibility, session_open and counts. receipted is how many entries the registry has signed for. standing is "synced", "ahead" (entries wait to be sent), "behind", "diverged", "unhosted" (no registry) or "foreign" (not yours). last_sync says how the last background sync went, and is null if none was tried.',
+    input: {},
+    async run() {
+      // Read first, so that a success is never shown beside a standing from before it.
+      const last_sync = sync.last;
+      return { ...(await chain.status()), last_sync };
+    },
+  }),
+  tool({
+    name: "tail",
+    effect: "reads",
+    description: `Your last entries, oldest first, each with its sequence, timestamp, type, hash and data (null if this copy lacks it). One over ${describeSize(MAX_REGISTRY_LINE_BYTES)} has too_large instead of data. Works offline.`,
+    input: {
+      count: z.int().min(1).max(MAX_ENTRIES).default(10).describe("How many entries."),
+      exact: z
+        .boolean()
+        .default(false)
+        .describe("Give each entry's signed line as text instead of data, where long numbers are rounded."),
+    },
+    run: async ({ count, exact }) => ({ entries: (await chain.tail(count)).map((entry) => shown(entry, exact)) }),
+  }),
+];
