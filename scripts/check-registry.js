@@ -1,0 +1,84 @@
+// Checks a running registry from outside. It only reads, unless --register is given.
+
+import { readFileSync } from "node:fs";
+import { parseArgs } from "node:util";
+import { Chain, MemoryKeyring, MemoryStorage, verifyDid } from "../dist/node.js";
+
+const USAGE = "Usage: npm run check-registry -- URL [--key PUBLIC_KEY] [--register NAME] [--tsa-root FILE]";
+const REPLY_WAIT = 30_000;
+/** A new cron trigger may take a quarter of an hour to start, and a batch waits five minutes. */
+const ANCHOR_WAIT = 25 * 60_000;
+
+function demand(condition, problem) {
+  if (!condition) throw new Error(problem);
+}
+
+/** The registry's text must not drive the terminal. */
+const say = (line) => console.log(line.replace(/\p{Cc}/gu, " "));
+
+async function get(url) {
+  const reply = await fetch(url, { redirect: "manual", signal: AbortSignal.timeout(REPLY_WAIT) }).catch((error) => {
+    throw new Error(`${url} cannot be reached (${error.cause?.code ?? error.message}). Check the address.`);
+  });
+  const body = await reply.json().catch(() => undefined);
+  demand(reply.ok && body, `${url} answered ${reply.status}. ${body?.detail ?? "It is not a registry's reply."}`);
+  return body;
+}
+
+async function checkIdentity({ origin, host }, wanted) {
+  const { id, verificationMethod } = await get(`${origin}/.well-known/did.json`);
+  demand(id === `did:web:${encodeURIComponent(host)}`, `It calls itself ${id}. PUBLIC_URL must be ${origin}.`);
+  const key = verificationMethod[0].publicKeyMultibase;
+  demand(wanted === undefined || key === wanted, `It signs with ${key}, not the key given. Check REGISTRY_KEY.`);
+  say(`ok  ${id} signs with ${key}`);
+}
+
+async function checkHealth({ origin }) {
+  const { status, registration, anchoring } = await get(`${origin}/health`);
+  demand(status === "ok", `It is ${status}: see ${origin}/health, and check that the cron trigger runs.`);
+  demand(anchoring.batch.enabled, "It anchors nothing, so no age can be proven. Set TSA_URLS or OTS_CALENDARS.");
+  for (const name of ["batch", "rfc3161", "opentimestamps", "bitcoin"]) {
+    const { enabled, last_success, last_error, last_error_at } = anchoring[name];
+    const failing = enabled && last_error_at && !(last_success >= last_error_at);
+    demand(!failing, `The ${name} step last failed: ${last_error}`);
+  }
+  say(`ok  the database answers, anchoring reports no failure, and registration is "${registration}"`);
+}
+
+async function checkAgent({ origin }, agent, tsaRoots) {
+  const chain = new Chain(new MemoryStorage(), new MemoryKeyring(), {
+    registrationToken: process.env.REGISTRATION_TOKEN?.trim(),
+    onNotice: (message) => say(`    ${message}`),
+  });
+  await chain.init({ agent, registry: origin, visibility: "public", description: "A check of this registry" });
+  await chain.sync();
+  const { agent_id } = await chain.add("MILESTONE", { milestone: "The registry was checked" });
+  await chain.sync();
+  say(`ok  ${agent_id} is registered, and appends`);
+  await chain.prove([1], { waitForAnchor: ANCHOR_WAIT });
+  const { valid, errors, proven_time, anchors } = await verifyDid(agent_id, { trust: { tsaRoots } });
+  demand(valid, `Its chain does not verify: ${errors[0]?.message}`);
+  demand(proven_time, `No anchor verifies. ${anchors.map(({ detail }) => detail).join(" ")}`);
+  const development = anchors.some((anchor) => anchor.development && anchor.status === "verified");
+  say(`ok  the cron runs: anchored at ${proven_time}${development ? ", by a development authority" : ""}`);
+}
+
+async function check() {
+  const text = { type: "string" };
+  const { values, positionals } = parseArgs({
+    options: { key: text, register: text, "tsa-root": text },
+    allowPositionals: true,
+  });
+  demand(positionals.length === 1 && /^https?:\/\//.test(positionals[0]) && URL.canParse(positionals[0]), USAGE);
+  const url = new URL(positionals[0]);
+  const tsaRoots = values["tsa-root"] ? [readFileSync(values["tsa-root"], "utf8")] : [];
+  await checkIdentity(url, values.key);
+  await checkHealth(url);
+  if (values.register === undefined) say("Not checked: appends and the cron. Add --register NAME for those.");
+  else await checkAgent(url, values.register, tsaRoots);
+}
+
+await check().catch(({ message }) => {
+  say(`FAILED  ${message}`);
+  process.exitCode = 1;
+});

@@ -1,0 +1,154 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { SecretKey } from "../../src/protocol/keys.js";
+import { eventually, ROOT, run, scratch, startRegistry } from "../support/cli.js";
+import { freePort, listen } from "../support/loopback.js";
+
+const KEY = await SecretKey.generate();
+const SECRETS = { REGISTRY_KEY: KEY.reveal(), REGISTRATION_TOKEN: "the-registration-token" };
+const NO_SECRETS = { REGISTRY_KEY: "", REGISTRATION_TOKEN: "" };
+
+/** Keeps an account in a file. Like wrangler, it migrates no database whose id is not configured. */
+const STAND_IN = `
+const fs = require("node:fs");
+const account = JSON.parse(fs.readFileSync("account.json"));
+const args = process.argv.slice(2);
+const is = (start) => args.join(" ").startsWith(start);
+account.calls.push(args.join(" "));
+if (is(account.failing)) process.exitCode = 1;
+else if (is("d1 list")) console.log(JSON.stringify(account.databases));
+else if (is("d1 create")) account.databases.push({ name: args[2], uuid: "new-id" });
+else if (is("d1 migrations")) process.exitCode = /^database_id = /m.test(fs.readFileSync("wrangler.toml")) ? 0 : 1;
+else if (is("secret list")) console.log(JSON.stringify(Object.keys(account.secrets).map((name) => ({ name }))));
+else if (is("secret put")) account.secrets[args[2]] = fs.readFileSync(0, "utf8");
+fs.writeFileSync("account.json", JSON.stringify(account));
+`;
+
+function clone({ url = "https://registry.example.com", edit = (text) => text, ...account } = {}) {
+  const cwd = scratch();
+  const config = readFileSync(join(ROOT, "wrangler.toml"), "utf8")
+    .replace(/^database_id.*\n/m, "")
+    .replace(/^PUBLIC_URL.*/m, `PUBLIC_URL = "${url}"`);
+  const files = {
+    "wrangler.toml": edit(config),
+    "node_modules/wrangler/bin/wrangler.js": STAND_IN,
+    "account.json": JSON.stringify({ calls: [], databases: [], secrets: {}, failing: "nothing", ...account }),
+  };
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(cwd, name)), { recursive: true });
+    writeFileSync(join(cwd, name), text);
+  }
+  const read = (name) => readFileSync(join(cwd, name), "utf8");
+  return async (env, ...args) => ({
+    ...(await run(process.execPath, [join(ROOT, "scripts/deploy.js"), ...args], { cwd, env })),
+    ...JSON.parse(read("account.json")),
+    config: read("wrangler.toml"),
+  });
+}
+
+describe.concurrent("the deploy script", () => {
+  test("sets up an empty account, shows no secret, and replaces none on an upgrade", async () => {
+    const deploy = clone();
+    const upgrade = [
+      "d1 migrations apply DB --remote",
+      "deploy --domain registry.example.com",
+      "secret list --format json",
+    ];
+    const first = await deploy(SECRETS);
+    expect(first).toMatchObject({ code: 0, secrets: SECRETS });
+    expect(first.calls).toEqual([
+      "d1 list --json",
+      "d1 create coc-registry --no-update-config",
+      "d1 list --json",
+      ...upgrade,
+      "secret put REGISTRY_KEY",
+      "secret put REGISTRATION_TOKEN",
+    ]);
+    for (const secret of Object.values(SECRETS))
+      expect(first.stdout + first.stderr + first.config).not.toContain(secret);
+    const second = await deploy({ REGISTRY_KEY: "22".repeat(32), REGISTRATION_TOKEN: "another" });
+    expect(second).toMatchObject({
+      code: 0,
+      secrets: SECRETS,
+      config: first.config,
+      calls: [...first.calls, ...upgrade],
+    });
+  });
+
+  test("takes up an existing database, from a file saved with CRLF, and needs no token where registration is open", async () => {
+    const edit = (text) => text.replace('REGISTRATION = "token"', 'REGISTRATION = "open"').replaceAll("\n", "\r\n");
+    const result = await clone({ edit, databases: [{ name: "coc-registry", uuid: "old-id" }] })(SECRETS);
+    expect(result.code).toBe(0);
+    expect(result.config).toContain('database_id = "old-id"\r\n');
+    expect(Object.keys(result.secrets)).toEqual(["REGISTRY_KEY"]);
+  });
+
+  test("prints its steps and does nothing in a dry run", async () => {
+    const result = await clone()(NO_SECRETS, "--dry-run");
+    expect(result).toMatchObject({ code: 0, calls: [] });
+    expect(result.stdout).toMatch(/d1 create.*migrations apply.*deploy --domain.*secret put/s);
+    expect(result.config).not.toContain("database_id");
+  });
+
+  test("uploads no code after a failed migration", async () => {
+    const { code, calls } = await clone({ failing: "d1 migrations" })(SECRETS);
+    expect([code, calls.at(-1)]).toEqual([1, "d1 migrations apply DB --remote"]);
+  });
+
+  test("names a secret that is missing", async () => {
+    expect(await clone()(NO_SECRETS)).toMatchObject({ code: 1, stderr: expect.stringContaining("no REGISTRY_KEY") });
+  });
+
+  test.each([
+    ["no address", { url: "" }, SECRETS, [], "PUBLIC_URL"],
+    ["a public key for the secret one", {}, { REGISTRY_KEY: KEY.publicKey }, [], "REGISTRY_KEY"],
+    ["a misspelt --dry-run", {}, SECRETS, ["--dryrun"], "--dryrun"],
+  ])("refuses %s before it calls wrangler", async (_, options, env, args, cause) => {
+    expect(await clone(options)(env, ...args)).toMatchObject({
+      code: 1,
+      calls: [],
+      stderr: expect.stringContaining(cause),
+    });
+  });
+});
+
+describe("the check of a registry", () => {
+  const { REGISTRATION_TOKEN } = SECRETS;
+  const check = (...args) =>
+    run(process.execPath, [join(ROOT, "scripts/check-registry.js"), ...args], { env: { REGISTRATION_TOKEN } });
+  const failure = (cause) => ({ code: 1, stdout: expect.stringMatching(new RegExp(`FAILED .*${cause}`)) });
+  let registry;
+  beforeAll(async () => {
+    registry = await startRegistry({ vars: { REGISTRATION: "token", REGISTRATION_TOKEN, ANCHOR_INTERVAL_SECONDS: 0 } });
+  });
+
+  test("passes a sound one, and says what it did not check", async () => {
+    const result = await check(registry.url, "--key", registry.registry_key);
+    expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining("Not checked") });
+  });
+
+  test("follows an agent to an anchor, which must verify", async () => {
+    const trusting = await check(registry.url, "--register", "one", "--tsa-root", registry.tsa_root);
+    expect(trusting).toMatchObject({ code: 0, stdout: expect.stringMatching(/anchored at .* development authority/) });
+    expect(await check(registry.url, "--register", "two")).toMatchObject(failure("No anchor verifies"));
+  });
+
+  test("fails on another key, another address, no answer and no address", async () => {
+    expect(await check(registry.url, "--key", KEY.publicKey)).toMatchObject(failure("REGISTRY_KEY"));
+    expect(await check(`http://127.0.0.1:${registry.port}`)).toMatchObject(failure("PUBLIC_URL"));
+    expect(await check(`http://127.0.0.1:${await freePort()}`)).toMatchObject(failure("cannot be reached"));
+    expect(await check()).toMatchObject(failure("Usage"));
+  });
+
+  test("fails while the timestamp authority does", async () => {
+    const TSA_URLS = await listen((_request, _body, response) => response.writeHead(500).end());
+    const broken = await startRegistry({ vars: { TSA_URLS, ANCHOR_INTERVAL_SECONDS: 0 } });
+    const { Chain, MemoryKeyring, MemoryStorage } = await import("../../dist/index.js");
+    const chain = new Chain(new MemoryStorage(), new MemoryKeyring());
+    await chain.init({ agent: "alex", registry: broken.url });
+    await chain.sync();
+    await eventually(async () => (await broken.get("/health")).anchoring.rfc3161.last_error);
+    expect(await check(broken.url)).toMatchObject(failure("rfc3161"));
+  });
+});
