@@ -11,6 +11,7 @@ import { MINUTE } from "../src/protocol/time.js";
 import { type AppendPlan, AppendPlanner, type AppendRequest, parseRequest } from "./append-plan.js";
 import { type ChainRecord, type ChainView, emptyRecord, type InheritedAge, viewOf } from "./chain-record.js";
 import { ChainStore } from "./chain-store.js";
+import type { Milestone } from "./entry-store.js";
 import type { EvidencePage } from "./evidence-store.js";
 import type { AnchoredTree } from "./inherited-store.js";
 import { Outbox } from "./outbox.js";
@@ -127,6 +128,13 @@ export class AgentChain extends DurableObject<{
     return this.#document.reply;
   }
 
+  /** `page` at `/<from>/<to>`, for downloads. With RPC, workerd's memory grows by every page of a long one. */
+  override fetch({ url }: Request): Response {
+    const [from = 0, to = 0] = url.split("/").slice(-2).map(Number);
+    const { text, next } = this.page(from, to);
+    return new Response(text, { headers: { Next: String(next) } });
+  }
+
   page(from: number, to: number): { text: string; next: number } {
     const lines = this.#store.entries.lines(from, to, PAGE_LENGTH);
     return { text: `${lines.join("\n")}\n`, next: from + lines.length };
@@ -173,6 +181,10 @@ export class AgentChain extends DurableObject<{
       this.#outbox.schedule();
       return this.settings();
     });
+  }
+
+  milestones(): Milestone[] {
+    return this.#store.entries.milestones();
   }
 
   stats(): ChainStats {

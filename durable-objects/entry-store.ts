@@ -1,6 +1,7 @@
 import type { BundleEntry } from "../src/protocol/bundle.js";
 import { concat, fromHex, toHex } from "../src/protocol/bytes.js";
 import { type Authority, type ChainState, EMPTY_CHAIN, type Step } from "../src/protocol/chain-state.js";
+import { parseEntry } from "../src/protocol/entry.js";
 import { isControlType } from "../src/protocol/events.js";
 import { fingerprint } from "../src/protocol/keys.js";
 import {
@@ -11,6 +12,14 @@ import {
   subtreeRoot,
   type TreeEdge,
 } from "../src/protocol/merkle.js";
+
+export interface Milestone {
+  sequence: number;
+  type: string;
+  timestamp: string;
+}
+
+const MAX_MILESTONES = 200;
 
 /** The entries of one chain, with their tree. */
 export class EntryStore {
@@ -87,6 +96,13 @@ export class EntryStore {
     const query = "SELECT authority FROM controls WHERE sequence < ? ORDER BY sequence DESC LIMIT 1";
     const authority: Authority = JSON.parse(this.sql.exec<{ authority: string }>(query, length).one().authority);
     return { length, headHash: this.entryHash(length - 1), authority };
+  }
+
+  /** The latest control entries. */
+  milestones(): Milestone[] {
+    const query = "SELECT sequence, type FROM controls ORDER BY sequence DESC LIMIT ?";
+    const rows = this.sql.exec<{ sequence: number; type: string }>(query, MAX_MILESTONES).toArray();
+    return rows.map((row) => ({ ...row, timestamp: parseEntry(this.line(row.sequence)).timestamp }));
   }
 
   keyUsedBefore(print: string, sequence: number): boolean {

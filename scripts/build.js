@@ -29,6 +29,15 @@ async function buildAll() {
     chunkNames: "chunks/[name]-[hash]",
     outdir: "dist",
   });
+  // The Worker imports these as text, which is what wrangler takes a .txt file for.
+  await build({
+    ...common,
+    entryPoints: ["src/browser/checker.ts", "src/browser/verify-page.ts", "src/browser/site.css"],
+    format: "iife",
+    minify: true,
+    outExtension: { ".js": ".txt", ".css": ".txt" },
+    outdir: "dist/browser",
+  });
   await build({
     ...common,
     entryPoints: ["src/worker/index.ts"],

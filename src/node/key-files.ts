@@ -1,7 +1,6 @@
 import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
-import { fromHex } from "../protocol/bytes.js";
 import { CocError } from "../protocol/errors.js";
-import { encodePublicKey, SecretKey, vetKey } from "../protocol/keys.js";
+import { encodePublicKey, parsePublicKey, SecretKey, vetKey } from "../protocol/keys.js";
 import { KIB } from "../protocol/limits.js";
 import { createFile, PRIVATE_FILE } from "./durable-file.js";
 import { readTextFile } from "./read-file.js";
@@ -33,8 +32,7 @@ export async function readKeyFile(path: string): Promise<SecretKey> {
 
 /** A public key given as multibase, as hex, or as the path of a PEM file. */
 export async function readPublicKey(key: string): Promise<string> {
-  if (/^[0-9a-f]{64}$/i.test(key)) return vetKey(encodePublicKey(fromHex(key)));
-  if (/^z[1-9A-HJ-NP-Za-km-z]{40,}$/.test(key)) return vetKey(key);
+  if (/^([0-9a-fA-F]{64}|z[1-9A-HJ-NP-Za-km-z]{40,})$/.test(key)) return parsePublicKey(key);
   const forms = 'Give a key in multibase ("z6Mk…"), in hex, as the path of a PEM file, or as a DID.';
   const text = await readTextFile(key, MAX_KEY_FILE_BYTES).catch((error) => {
     throw new CocError("usage", `${error.message} ${forms}`);

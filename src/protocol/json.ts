@@ -73,3 +73,10 @@ export function writeJson(value: unknown, depth = 1): string {
 function unwritable(what: string): CocError {
   return new CocError("invalid_json", `JSON cannot hold ${what}. Convert it to text, a number, a list or an object.`);
 }
+
+/** For people: compact, with letters in place of their escapes, and every number as it was hashed. */
+export function readableJson(text: string): string {
+  const letter = (escaped: string, hex = ""): string =>
+    hex >= "00a0" ? String.fromCharCode(Number.parseInt(hex, 16)) : escaped;
+  return compactJson(text).replace(/\\\\|\\u([0-9a-f]{4})/g, letter);
+}

@@ -46,6 +46,10 @@ export function vetKey(key: unknown): string {
   return key;
 }
 
+/** A vetted public key, from multibase or hex. */
+export const parsePublicKey = (text: string): string =>
+  vetKey(/^[0-9a-f]{64}$/i.test(text) ? encodePublicKey(fromHex(text)) : text);
+
 const verifiers = new Map<string, SignatureCheck>();
 
 function verifierFor(key: string): SignatureCheck {

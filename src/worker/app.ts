@@ -1,6 +1,7 @@
 import { OpenAPIHono } from "@hono/zod-openapi";
 import { CocError } from "../protocol/errors.js";
 import type { AppEnv, RequestContext } from "./context.js";
+import { PAGE_ROUTES } from "./pages/routes.js";
 import { problemResponse } from "./problem.js";
 import { drain } from "./request.js";
 import { preflight } from "./respond.js";
@@ -8,6 +9,7 @@ import { mount } from "./route.js";
 import { anchors } from "./routes/anchors.js";
 import { append } from "./routes/append.js";
 import { CREDENTIAL_ROUTES } from "./routes/credentials.js";
+import { descriptionRoutes } from "./routes/descriptions.js";
 import { directory } from "./routes/directory.js";
 import { download } from "./routes/download.js";
 import { eraseData, putData } from "./routes/entry-data.js";
@@ -40,13 +42,14 @@ const ROUTES = [
   getSettings,
   putSettings,
   ...CREDENTIAL_ROUTES,
+  ...PAGE_ROUTES,
 ];
 
 export const app = new OpenAPIHono<AppEnv>();
 
 app.options("*", preflight);
 
-for (const route of ROUTES) mount(app, route);
+for (const route of [...ROUTES, ...descriptionRoutes(app)]) mount(app, route);
 
 app.notFound((c) => refuse(new CocError("not_found", "There is no such route. Check the method and the path."), c));
 

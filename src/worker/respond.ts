@@ -56,8 +56,8 @@ export function readAsText(
   return represent(c, { type, version: versionOf(text), body: () => text, headers });
 }
 
-export function readAsJson(c: RequestContext, value: unknown, type = "application/json"): Response {
-  return readAsText(c, JSON.stringify(value), type);
+export function readAsJson(c: RequestContext, value: unknown, headers?: Record<string, string>): Response {
+  return readAsText(c, JSON.stringify(value), "application/json", headers);
 }
 
 /** No cache keeps the answer to a write, and it has no header to expose. Each header costs an append some microseconds. */

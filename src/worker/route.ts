@@ -10,14 +10,15 @@ export interface Route {
   method: "get" | "post" | "put" | "delete";
   /** In OpenAPI's spelling: `/agents/{name}`. */
   path: string;
-  summary: string;
+  /** Left out, the route is not described. */
+  summary?: string;
   /** Whether a bearer token is always needed, or only for some chains. */
   token?: "required" | "optional";
   query?: z.ZodObject;
   headers?: z.ZodObject;
   body?: Content;
   /** By media type. */
-  reply: Content;
+  reply?: Content;
   /** What 201 means, where a route gives it. */
   created?: string;
   handle(c: RequestContext): Response | Promise<Response>;
@@ -34,10 +35,10 @@ export function mount(app: App, route: Route): void {
     c.set("settings", await settingsOf(c.env));
     return route.handle(c);
   });
-  app.openAPIRegistry.registerPath(describe(route));
+  if (route.summary) app.openAPIRegistry.registerPath(describe(route));
 }
 
-function describe({ method, path, summary, token, query, headers, body, reply, created }: Route): RouteConfig {
+function describe({ method, path, summary, token, query, headers, body, reply = {}, created }: Route): RouteConfig {
   const content = (types: Content) =>
     Object.fromEntries(Object.entries(types).map(([type, schema]) => [type, { schema }]));
   const parameters = Object.entries(PATH_PARAMETERS).filter(([name]) => path.includes(`{${name}}`));

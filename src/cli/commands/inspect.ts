@@ -3,7 +3,7 @@ import { foreignStatus, type LocalStatus } from "../../client/standing.js";
 import { survey } from "../../client/survey.js";
 import { inputChunks } from "../../node/read-file.js";
 import { EntryFields } from "../../protocol/entry.js";
-import { compactJson } from "../../protocol/json.js";
+import { readableJson } from "../../protocol/json.js";
 import { chainOf, fileOf } from "../chain-flags.js";
 import type { FileFlags } from "../define.js";
 import { entries, notice, number, type Result, row } from "../output.js";
@@ -55,9 +55,6 @@ export async function tail(
 
 /** The data comes from the line, so that its numbers are shown as they were hashed. */
 function entryText({ sequence, timestamp, event_type, line }: ChainEntry): string {
-  const data = compactJson(new EntryFields(line).source("data") ?? "(withheld)").replace(
-    /\\\\|\\u([0-9a-f]{4})/g,
-    (escaped, hex) => (hex >= "00a0" ? String.fromCharCode(Number.parseInt(hex, 16)) : escaped),
-  );
+  const data = readableJson(new EntryFields(line).source("data") ?? "(withheld)");
   return `${sequence}  ${timestamp}  ${event_type}  ${data.length > MAX_DATA_SHOWN ? `${data.slice(0, MAX_DATA_SHOWN)}…` : data}`;
 }

@@ -1,7 +1,8 @@
 import { z } from "@hono/zod-openapi";
-import { listAgents } from "../../directory/agents.js";
+import { listAgents, type Page, type Listing as Row } from "../../directory/agents.js";
 import { timeOrNull } from "../../directory/anchors.js";
 import { AGENT_NAME, agentDid } from "../../protocol/did.js";
+import type { RequestContext } from "../context.js";
 import { queryOf } from "../request.js";
 import { readAsJson } from "../respond.js";
 import { json, type Route } from "../route.js";
@@ -16,6 +17,11 @@ const DirectoryQuery = z.object({
   limit: digits.pipe(z.number().min(1).max(MAX_PAGE)).optional(),
 });
 
+export async function directoryPage(c: RequestContext): Promise<Page<Row> & { q: string; cursor: string }> {
+  const { cursor = "", q = "", limit = DEFAULT_PAGE } = queryOf(c, DirectoryQuery);
+  return { ...(await listAgents(c.env.DB, { after: cursor, prefix: q.trim().toLowerCase(), limit })), q, cursor };
+}
+
 export const directory: Route = {
   method: "get",
   path: "/agents",
@@ -23,9 +29,8 @@ export const directory: Route = {
   query: DirectoryQuery,
   reply: json(pageOf(Listing)),
   async handle(c) {
-    const { cursor = "", q = "", limit = DEFAULT_PAGE } = queryOf(c, DirectoryQuery);
     const { host } = c.var.settings;
-    const page = await listAgents(c.env.DB, { after: cursor, prefix: q.trim().toLowerCase(), limit });
+    const page = await directoryPage(c);
     const items = page.items.map((row) => ({
       did: agentDid({ host, name: row.name }),
       ...row,

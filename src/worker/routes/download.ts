@@ -1,5 +1,4 @@
 import { z } from "@hono/zod-openapi";
-import { utf8 } from "../../protocol/bytes.js";
 import { CocError } from "../../protocol/errors.js";
 import { notPublic, readableRange } from "../access.js";
 import { type Agent, agentOf } from "../context.js";
@@ -44,10 +43,11 @@ function streamLines({ chain }: Agent, from: number, to: number): ReadableStream
   let next = from;
   const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
     if (next > to) return controller.close();
-    const page = await chain.page(next, to);
-    if (page.next === next) throw new Error("The chain became shorter during a download.");
-    next = page.next;
-    controller.enqueue(utf8(page.text));
+    const page = await chain.fetch(`https://chain/${next}/${to}`);
+    const after = Number(page.headers.get("Next"));
+    if (!(after > next)) throw new Error("The chain became shorter during a download.");
+    next = after;
+    controller.enqueue(new Uint8Array(await page.arrayBuffer()));
   };
   return new ReadableStream({ pull }, { highWaterMark: 0 });
 }

@@ -1,6 +1,9 @@
 import { ageOf, timeOrNull } from "../../directory/anchors.js";
 import { keysDocument } from "../../protocol/did-document.js";
 import { addressOf, agentOf, noAgent } from "../context.js";
+import { agentPage } from "../pages/agent.js";
+import { showPage, wantsPage } from "../pages/layout.js";
+import { HTML_REPLY } from "../pages/routes.js";
 import { readAsJson, represent } from "../respond.js";
 import { json, type Route } from "../route.js";
 import { DidDocument, Summary } from "../schemas.js";
@@ -36,9 +39,10 @@ export const didDocument: Route = {
 export const summary: Route = {
   method: "get",
   path: "/agents/{name}",
-  summary: "An agent's status, length and age",
-  reply: json(Summary),
+  summary: "An agent's status, length and age. A browser gets a page",
+  reply: { ...json(Summary), ...HTML_REPLY },
   async handle(c) {
+    if (wantsPage(c)) return showPage(c, agentPage);
     const { did, name, view } = await agentOf(c);
     const { status, visibility, length, headHash, genesisHash, inception } = view;
     const { provenSince, anchorCount, development } = await ageOf(c.env.DB, name, genesisHash);
@@ -48,15 +52,19 @@ export const summary: Route = {
       anchor_count: anchorCount,
       development: development || view.inherited?.development === true,
     };
-    return readAsJson(c, {
-      did,
-      status,
-      visibility,
-      length,
-      head_hash: headHash,
-      genesis_hash: genesisHash,
-      inception,
-      ...age,
-    });
+    return readAsJson(
+      c,
+      {
+        did,
+        status,
+        visibility,
+        length,
+        head_hash: headHash,
+        genesis_hash: genesisHash,
+        inception,
+        ...age,
+      },
+      { Vary: "Accept" },
+    );
   },
 };

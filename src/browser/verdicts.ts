@@ -1,0 +1,137 @@
+import { earliestVerified } from "../anchors/anchor.js";
+import type { BundleReport } from "../anchors/verify-bundle.js";
+import type { CredentialReport } from "../client/credentials.js";
+import type { Summary } from "../client/registry-client.js";
+import type { Bundle } from "../protocol/bundle.js";
+import { parseEntry } from "../protocol/entry.js";
+import { printable } from "../protocol/errors.js";
+import { readableJson } from "../protocol/json.js";
+import type { AnchorResult, ChainReport, Finding } from "../protocol/report.js";
+import type { Row, Verdict } from "./messages.js";
+
+const MAX_TEXT = 600;
+const DEVELOPMENT = "It rests on a development authority, and proves nothing to anyone else.";
+
+function verdict(
+  tone: Verdict["tone"],
+  title: string,
+  detail: string,
+  rows: (Row | false | null | undefined)[],
+): Verdict {
+  const shown = (text: string): string => printable(text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text);
+  return {
+    tone,
+    title,
+    detail: shown(detail),
+    rows: rows.filter((row) => Array.isArray(row)).map(([label, text]) => [shown(label), shown(text)]),
+  };
+}
+
+function invalid(errors: readonly (Partial<Finding> & { code: string; message: string })[], ...more: Row[]): Verdict {
+  const { code = "", message = "", sequence = null, line, excerpt } = errors[0] ?? {};
+  const place = sequence !== null && `entry ${sequence}${line ? `, line ${line}` : ""}`;
+  return verdict("bad", "Invalid", message, [
+    ["Code", code],
+    place !== false && ["Where", place],
+    excerpt !== undefined && ["The line", excerpt],
+    ...more,
+  ]);
+}
+
+function timeRows(anchors: readonly AnchorResult[]): Row[] {
+  const proven = earliestVerified(anchors);
+  return [
+    [
+      "Existed by",
+      proven
+        ? `${proven.time}${proven.development ? `. ${DEVELOPMENT}` : ""}`
+        : "Not proven: no anchor that you trust covers it.",
+    ],
+    ...anchors.map(({ type, status, detail }): Row => ["Anchor", `${type}, ${status}. ${detail}`]),
+  ];
+}
+
+export function chainVerdict(report: ChainReport): Verdict {
+  const { entries, signed, claimed, sessions, gaps } = report;
+  if (!report.valid)
+    return invalid(report.errors, ["Last good entry", entries > 0 ? `${entries - 1}, ${report.head_hash}` : "none"]);
+  const detail = signed
+    ? "Every hash and signature holds."
+    : "Every hash holds, but no signature was checked, so anyone could have written it.";
+  return verdict(
+    signed ? "good" : "warn",
+    `Valid chain of ${entries.toLocaleString("en")} ${entries === 1 ? "entry" : "entries"}`,
+    detail,
+    [
+      ["Claims to start", String(claimed.first_time)],
+      ...timeRows(report.anchors),
+      ["Identity", `${report.identity}; it calls itself ${claimed.agent_id}`],
+      [
+        "Sessions",
+        `bridges: ${sessions.bridges}, mismatches: ${sessions.mismatches}, unchecked: ${sessions.unchecked}`,
+      ],
+      ["Gaps", `${gaps.recovered} recorded, ${gaps.unrecorded} unrecorded`],
+      ["Format", report.format],
+      ["Head", String(report.head_hash)],
+      ...report.links.map(({ type, did, status }): Row => [type, `${did} (${status})`]),
+      ...report.warnings.map(({ code, message }): Row => ["Warning", `${code}: ${message}`]),
+    ],
+  );
+}
+
+export function bundleVerdict(report: BundleReport, bundle: Bundle): Verdict {
+  if (!report.valid) return invalid(report.errors);
+  const timed = report.proven_time !== null && !report.development;
+  const disclosed = (line: string): string => {
+    const { event_type, sourceData } = parseEntry(line);
+    return `${event_type} ${sourceData === undefined ? "(data withheld)" : readableJson(sourceData)}`;
+  };
+  return verdict(
+    timed ? "good" : "warn",
+    "Valid proof",
+    timed
+      ? "These entries existed by the time below."
+      : "These entries are in the checkpoint, but no time is proven by a public authority.",
+    [
+      [
+        "Agent",
+        `${bundle.did} (${report.registry === "confirmed" ? "on the word of the key that you gave" : "a claim: give the registry's key or DID to check it"})`,
+      ],
+      ...timeRows(report.anchors),
+      ...bundle.entries.map(
+        ({ sequence, entry_hash, line }): Row => [
+          `Entry ${sequence}`,
+          line === undefined ? entry_hash : disclosed(line),
+        ],
+      ),
+    ],
+  );
+}
+
+export function credentialVerdict(report: CredentialReport): Verdict {
+  if (!report.valid) return invalid(report.errors);
+  return verdict(
+    report.development ? "warn" : "good",
+    "Valid credential",
+    report.development ? DEVELOPMENT : "Its issuer signed these statements.",
+    [
+      ["Issuer", String(report.issuer)],
+      ["Valid until", report.valid_until ?? "no end"],
+      ...Object.entries(report.claims ?? {}).map(
+        ([name, value]): Row => [name, typeof value === "string" ? value : JSON.stringify(value)],
+      ),
+    ],
+  );
+}
+
+/** For a chain whose entries are not public. */
+export function sealedVerdict(first: BundleReport, { status, length }: Summary): Verdict {
+  if (!first.valid) return invalid(first.errors);
+  const title = status === "duplicitous" ? "Duplicitous, says its registry" : "Only its age was checked";
+  return verdict(
+    status === "duplicitous" ? "bad" : "warn",
+    title,
+    "The chain is not public, so its entries cannot be read from here.",
+    [...timeRows(first.anchors), ["The registry says", `${status}, with a length of ${length}`]],
+  );
+}

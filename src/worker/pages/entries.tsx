@@ -1,0 +1,64 @@
+/** @jsxRuntime automatic @jsxImportSource hono/jsx */
+import { type Entry, parseEntry } from "../../protocol/entry.js";
+import { readableJson } from "../../protocol/json.js";
+import { parseTimestamp } from "../../protocol/time.js";
+import type { Agent } from "../context.js";
+import { momentOf } from "./format.js";
+import { Foreign } from "./layout.js";
+
+const PAGE_ENTRIES = 20;
+
+/** The entries before sequence `before`, newest first. They are read by key, so the chain's length does not matter. */
+export async function entriesSection({ name, chain, view }: Agent, before = view.length) {
+  const end = Math.min(Math.max(before, 1), view.length);
+  const start = Math.max(0, end - PAGE_ENTRIES);
+  const entries: Entry[] = [];
+  for (let next = start; next < end; ) {
+    const page = await chain.page(next, end - 1);
+    entries.push(...page.text.trimEnd().split("\n").map(parseEntry));
+    next = page.next;
+  }
+  const row = ({ sequence, timestamp, event_type, sourceData }: Entry) => (
+    <tr>
+      <td class="tight">{sequence}</td>
+      <td>
+        {event_type}
+        <small>
+          claimed {momentOf(parseTimestamp(timestamp) as number)}
+          {sourceData === undefined && ", data withheld"}
+        </small>
+        {sourceData !== undefined && <Foreign text={readableJson(sourceData)} limit={200} />}
+      </td>
+      <td class="tight">
+        <a
+          href={`/agents/${name}/proofs/${sequence}`}
+          download={`${name}-${sequence}.json`}
+          aria-label={`Download the proof of entry ${sequence}`}
+        >
+          Proof
+        </a>
+      </td>
+    </tr>
+  );
+  return (
+    <>
+      <table>
+        <thead>
+          <tr>
+            <th>No.</th>
+            <th>Event</th>
+            <th>Download</th>
+          </tr>
+        </thead>
+        <tbody>{entries.reverse().map(row)}</tbody>
+      </table>
+      <p class="legend">
+        {end < view.length && <a href={`?before=${end + PAGE_ENTRIES}#entries`}>Newer</a>}
+        {start > 0 && <a href={`?before=${start}#entries`}>Older</a>}
+        <a href={`/agents/${name}/chain.jsonl`} download={`${name}.jsonl`}>
+          Download the whole chain
+        </a>
+      </p>
+    </>
+  );
+}

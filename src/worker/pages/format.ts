@@ -1,0 +1,16 @@
+import type { ChainStatus } from "../../protocol/hosting.js";
+import { describeSpan, isoTime } from "../../protocol/time.js";
+
+export const STATUS_TONES: Record<ChainStatus, "good" | "warn" | "bad"> = {
+  active: "good",
+  moved: "warn",
+  duplicitous: "bad",
+};
+
+export const dateOf = (time: number): string => isoTime(time).slice(0, -14);
+export const momentOf = (time: number): string => `${isoTime(time).slice(0, -8).replace("T", " ")} UTC`;
+export const grouped = (value: number): string => Math.round(value).toLocaleString("en");
+
+/** An anchor's clock may be a little ahead of ours. */
+export const provenAge = (since: number | null): string =>
+  since === null ? "none yet" : describeSpan(Math.max(0, Date.now() - since));
