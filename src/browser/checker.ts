@@ -33,7 +33,11 @@ async function check({ subject, key, roots }: Job): Promise<Verdict> {
       document as unknown as Bundle,
     );
   }
-  if (document) return credentialVerdict(await verifyCredential(document, { keys: await keys() }));
+  if (document)
+    return credentialVerdict(
+      await verifyCredential(document, key.startsWith("did:") ? { issuer: key } : { keys: await keys() }),
+      key !== "",
+    );
 
   let read = 0;
   async function* counted(file: File): AsyncGenerator<Uint8Array> {

@@ -55,11 +55,15 @@ export function chainVerdict(report: ChainReport): Verdict {
   const { entries, signed, claimed, sessions, gaps } = report;
   if (!report.valid)
     return invalid(report.errors, ["Last good entry", entries > 0 ? `${entries - 1}, ${report.head_hash}` : "none"]);
-  const detail = signed
-    ? "Every hash and signature holds."
-    : "Every hash holds, but no signature was checked, so anyone could have written it.";
+  const anchor = earliestVerified(report.anchors);
+  const doubts = [
+    !signed && "No signature was checked, so anyone could have written it.",
+    signed && report.identity !== "confirmed" && "Whose it is has not been checked.",
+    anchor ? anchor.development && DEVELOPMENT : "Its age is not proven.",
+  ].filter(Boolean);
+  const detail = [signed ? "Every hash and signature holds." : "Every hash holds.", ...doubts].join(" ");
   return verdict(
-    signed ? "good" : "warn",
+    doubts.length > 0 ? "warn" : "good",
     `Valid chain of ${entries.toLocaleString("en")} ${entries === 1 ? "entry" : "entries"}`,
     detail,
     [
@@ -108,14 +112,17 @@ export function bundleVerdict(report: BundleReport, bundle: Bundle): Verdict {
   );
 }
 
-export function credentialVerdict(report: CredentialReport): Verdict {
+export function credentialVerdict(report: CredentialReport, trusted: boolean): Verdict {
   if (!report.valid) return invalid(report.errors);
   return verdict(
-    report.development ? "warn" : "good",
+    report.development || !trusted ? "warn" : "good",
     "Valid credential",
-    report.development ? DEVELOPMENT : "Its issuer signed these statements.",
+    report.development
+      ? DEVELOPMENT
+      : `Its issuer signed these statements.${trusted ? "" : " They are worth only your trust in that issuer."}`,
     [
       ["Issuer", String(report.issuer)],
+      ["About", `${report.subject}, as it stood then`],
       ["Valid until", report.valid_until ?? "no end"],
       ...Object.entries(report.claims ?? {}).map(
         ([name, value]): Row => [name, typeof value === "string" ? value : JSON.stringify(value)],
@@ -127,7 +134,7 @@ export function credentialVerdict(report: CredentialReport): Verdict {
 /** For a chain whose entries are not public. */
 export function sealedVerdict(first: BundleReport, { status, length }: Summary): Verdict {
   if (!first.valid) return invalid(first.errors);
-  const title = status === "duplicitous" ? "Duplicitous, says its registry" : "Only its age was checked";
+  const title = status === "duplicitous" ? "Duplicitous, says its registry" : "Only its first anchor was looked at";
   return verdict(
     status === "duplicitous" ? "bad" : "warn",
     title,

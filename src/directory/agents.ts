@@ -9,6 +9,7 @@ export interface Listing {
   head_hash: string;
   proven_since: number | null;
   development: number;
+  rewritten: number;
 }
 
 export interface Page<T> {
@@ -29,7 +30,7 @@ export async function listAgents(
 ): Promise<Page<Listing>> {
   const { results } = await db
     .prepare(
-      `SELECT name, status, visibility, inception, length, head_hash, proven_since, development FROM agents
+      `SELECT name, status, visibility, inception, length, head_hash, proven_since, development, rewritten_since IS NOT NULL AS rewritten FROM agents
        WHERE name >= max(?1, ?2) AND name != ?1 AND name < ?2 || '~' ORDER BY name LIMIT ?3`,
     )
     .bind(query.after, query.prefix, query.limit + 1)

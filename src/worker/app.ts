@@ -1,6 +1,8 @@
 import { OpenAPIHono } from "@hono/zod-openapi";
 import { CocError } from "../protocol/errors.js";
 import type { AppEnv, RequestContext } from "./context.js";
+import { settingsOf } from "./context.js";
+import { showPage, wantsPage } from "./pages/layout.js";
 import { PAGE_ROUTES } from "./pages/routes.js";
 import { problemResponse } from "./problem.js";
 import { drain } from "./request.js";
@@ -51,7 +53,12 @@ app.options("*", preflight);
 
 for (const route of [...ROUTES, ...descriptionRoutes(app)]) mount(app, route);
 
-app.notFound((c) => refuse(new CocError("not_found", "There is no such route. Check the method and the path."), c));
+app.notFound(async (c) => {
+  const error = new CocError("not_found", "There is no such route. Check the method and the path.");
+  if (c.req.method !== "GET" || !wantsPage(c)) return refuse(error, c);
+  c.set("settings", await settingsOf(c.env));
+  return showPage(c, () => Promise.reject(error));
+});
 
 app.onError(refuse);
 

@@ -79,7 +79,7 @@ const head = {
   development: z.boolean().describe("Its age rests on a development authority"),
 };
 
-export const Listing = z.object({ name: z.string(), ...head }).openapi("Listing");
+export const Listing = z.object({ name: z.string(), rewritten: z.boolean(), ...head }).openapi("Listing");
 
 export const Summary = z
   .object({

@@ -98,7 +98,7 @@ test("/verify checks a credential and a DID, and of a private chain only its age
   await register("sealed");
   for (const [name, expected] of [
     ["alex", /Valid chain.*confirmed/s],
-    ["sealed", /Only its age was checked/],
+    ["sealed", /Only its first anchor/],
   ]) {
     await page.goto(`/agents/${name}`);
     await page.getByText("Check this in your browser").click();

@@ -137,7 +137,7 @@ describe("an overloaded object", () => {
 
   it("breaks a download off, so that it cannot pass for a shorter chain", async () => {
     const agent = await register(2, { visibility: "public" });
-    const settings = overloaded((method) => method === "page");
+    const settings = overloaded((method) => method === "fetch");
     await expect(get(agent, "/chain.jsonl", { settings })).rejects.toThrow("overloaded");
   });
 

@@ -6,8 +6,8 @@ import { type Agent, agentOf, type RequestContext } from "../context.js";
 import { queryOf } from "../request.js";
 import { digits } from "../schemas.js";
 import { entriesSection } from "./entries.js";
-import { dateOf, grouped, momentOf, provenAge } from "./format.js";
-import { Fact, Foreign, Notice, type Page, Pair } from "./layout.js";
+import { dateOf, grouped, isSilent, momentOf, provenAge, STATUS_TONES } from "./format.js";
+import { Fact, Foreign, Notice, type Page, Pair, Pill } from "./layout.js";
 import { lanesOf } from "./life.js";
 import { Timeline } from "./timeline.js";
 
@@ -37,7 +37,7 @@ export async function agentPage(c: RequestContext): Promise<Page> {
     <>
       <h1>{name}</h1>
       <p class="soft">
-        <code>{did}</code>
+        <Pill tone={STATUS_TONES[view.status]}>{view.status}</Pill> <code>{did}</code>
       </p>
       <Verdict agent={agent} age={age} inception={inception} />
       <dl class="facts">
@@ -72,7 +72,10 @@ export async function agentPage(c: RequestContext): Promise<Page> {
       <h2>Its life</h2>
       <Timeline lanes={lanesOf({ inception, age, anchors: anchors.items, stats, milestones })} />
       <p>
-        <small>Only the green lanes are proven. The others follow the agent's own timestamps.</small>
+        <small>
+          Only the green lanes are proven: that the chain existed, not that the agent ran throughout. The others follow
+          the agent's own timestamps.
+        </small>
       </p>
       <h2>Keys and lineage</h2>
       <Lineage
@@ -116,6 +119,11 @@ function Verdict({ agent: { name, view }, age, inception }: { agent: Agent; age:
     provenSince === null && (
       <Notice tone="warn" title="No age is proven yet">
         Its entries are signed and in order, but no timestamp covers them.
+      </Notice>
+    ),
+    isSilent(age.lastProven) && (
+      <Notice tone="warn" title={`Silent for ${provenAge(age.lastProven)}`}>
+        Nothing new has been anchored since then.
       </Notice>
     ),
   ].filter(Boolean);

@@ -3,7 +3,7 @@ import { ageOf } from "../../directory/anchors.js";
 import { DAY } from "../../protocol/time.js";
 import { agentOf, type RequestContext } from "../context.js";
 import { readAsText } from "../respond.js";
-import { provenAge } from "./format.js";
+import { isSilent, provenAge } from "./format.js";
 
 const LABEL = "proven age";
 /** Verdana at 11 px, with padding. Each text is then fitted to its box, whatever font the reader has. */
@@ -11,13 +11,15 @@ const widthOf = (text: string): number => Math.round(text.length * 6.2) + 14;
 
 export async function badge(c: RequestContext): Promise<Response> {
   const { name, view } = await agentOf(c);
-  const { provenSince, development, rewritten } = await ageOf(c.env.DB, name, view.genesisHash);
+  const { provenSince, lastProven, development, rewritten } = await ageOf(c.env.DB, name, view.genesisHash);
   const age = provenSince !== null && Date.now() - provenSince < DAY ? "under a day" : provenAge(provenSince);
   const broken = view.status === "duplicitous" ? view.status : rewritten && "rewritten";
-  const text = broken || [age, view.status, development && "development"].filter(Boolean).join(" · ");
+  const text =
+    broken ||
+    [age, isSilent(lastProven) ? "silent" : view.status, development && "development"].filter(Boolean).join(" · ");
   const colour = broken
     ? "#a82319"
-    : provenSince === null || development || view.status === "moved"
+    : provenSince === null || development || isSilent(lastProven) || view.status === "moved"
       ? "#7a5200"
       : "#17663f";
   const [left, right] = [widthOf(LABEL), widthOf(text)];

@@ -1,5 +1,5 @@
 import type { ChainStatus } from "../../protocol/hosting.js";
-import { describeSpan, isoTime } from "../../protocol/time.js";
+import { DAY, describeSpan, isoTime } from "../../protocol/time.js";
 
 export const STATUS_TONES: Record<ChainStatus, "good" | "warn" | "bad"> = {
   active: "good",
@@ -10,6 +10,10 @@ export const STATUS_TONES: Record<ChainStatus, "good" | "warn" | "bad"> = {
 export const dateOf = (time: number): string => isoTime(time).slice(0, -14);
 export const momentOf = (time: number): string => `${isoTime(time).slice(0, -8).replace("T", " ")} UTC`;
 export const grouped = (value: number): string => Math.round(value).toLocaleString("en");
+
+/** Its age still stands, but nothing shows that the agent still runs. */
+export const isSilent = (lastProven: number | null): boolean =>
+  lastProven !== null && Date.now() - lastProven > 30 * DAY;
 
 /** An anchor's clock may be a little ahead of ours. */
 export const provenAge = (since: number | null): string =>

@@ -40,7 +40,7 @@ export async function homePage(c: RequestContext): Promise<Page> {
       {items.length === 0 ? (
         <p class="soft">{q ? "No agent's name starts with that." : "No agent has joined yet."}</p>
       ) : (
-        <table>
+        <table class="names">
           <thead>
             <tr>
               <th>Agent</th>
@@ -62,13 +62,13 @@ export async function homePage(c: RequestContext): Promise<Page> {
   return { title: "Agents", body };
 }
 
-const listingRow = ({ name, status, proven_since, development, length, visibility }: Listing) => (
+const listingRow = ({ name, status, proven_since, development, rewritten, length, visibility }: Listing) => (
   <tr>
     <td>
       <a href={`/agents/${name}`}>{name}</a>
     </td>
     <td>
-      <Pill tone={STATUS_TONES[status]}>{status}</Pill>
+      <Pill tone={STATUS_TONES[status]}>{status}</Pill> {rewritten === 1 && <Pill tone="bad">rewritten</Pill>}
     </td>
     <td>
       {provenAge(proven_since)} {development === 1 && <Pill tone="warn">development</Pill>}

@@ -22,7 +22,7 @@ export function lanesOf({ inception, age, anchors, stats, milestones }: Life): L
       ? []
       : [{ from: provenSince, to: lastProven ?? provenSince, title: `since ${momentOf(provenSince)}` }];
   const anchored = anchors.flatMap(({ proven_time: time, size }) =>
-    time ? [{ from: Date.parse(time), title: `${grouped(size)} entries by ${time}` }] : [],
+    time ? [{ from: Date.parse(time), title: `length ${grouped(size)} by ${momentOf(Date.parse(time))}` }] : [],
   );
   return [
     {
@@ -46,7 +46,7 @@ function activityLanes({ days }: ChainStats): Lane[] {
         const from = Date.parse(day.date);
         return {
           from,
-          to: from + 0.8 * DAY,
+          to: Math.max(from, Math.min(from + 0.8 * DAY, Date.now())),
           weight: count(day) / most,
           title: `${day.date}: ${grouped(count(day))} ${what}`,
         };

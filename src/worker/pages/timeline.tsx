@@ -26,7 +26,7 @@ const LEAST_SPAN = 7 * DAY;
 /** Lanes over one axis of time. Positions are percentages, so it fits any width with no script. */
 export function Timeline({ lanes }: { lanes: Lane[] }) {
   const times = lanes.flatMap(({ marks }) => marks.flatMap(({ from, to = from }) => [from, to]));
-  const end = Math.max(...times);
+  const end = Math.max(...times, Date.now());
   const start = Math.min(...times, end - LEAST_SPAN);
   const percent = (time: number): number => ((time - start) / (end - start)) * 100;
   const lane = ({ label, paint, marks, tall }: Lane) => {

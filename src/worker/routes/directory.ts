@@ -36,6 +36,7 @@ export const directory: Route = {
       ...row,
       proven_since: timeOrNull(row.proven_since),
       development: row.development === 1,
+      rewritten: row.rewritten === 1,
     }));
     return readAsJson(c, { items, next: page.next });
   },
