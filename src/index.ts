@@ -3,6 +3,7 @@
 export type { AnchorResult, HeaderSource, Trust } from "./anchors/anchor.js";
 export { verifyAnchor } from "./anchors/check-anchor.js";
 export { type BundleReport, verifyBundle } from "./anchors/verify-bundle.js";
+export { type AuditOptions, type AuditReport, auditTally } from "./client/audit.js";
 export { Chain, type ChainEntry } from "./client/chain.js";
 export { type CompareOptions, compareChains } from "./client/compare.js";
 export type { ChainOptions } from "./client/context.js";
@@ -28,6 +29,9 @@ export type { Move, Transfer } from "./client/succession.js";
 export type { SyncOptions, SyncResult } from "./client/sync-chain.js";
 export { type RemoteOptions, verifyDid, verifyUrl } from "./client/verify-remote.js";
 export type { AddOptions } from "./client/write.js";
+export { tally } from "./governance/tally.js";
+export type { Tally, Terms, Voter } from "./governance/types.js";
+export { fleetWeight, votingWeight } from "./governance/weight.js";
 export type { Bundle } from "./protocol/bundle.js";
 export type { Comparison } from "./protocol/compare.js";
 export { type Evidence, type EvidenceReport, verifyEvidence } from "./protocol/duplicity.js";

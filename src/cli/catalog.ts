@@ -3,6 +3,7 @@ import { CHAIN_COMMANDS } from "./catalog/chain.js";
 import { CHECK_COMMANDS } from "./catalog/check.js";
 import { CREDENTIAL_COMMANDS } from "./catalog/credentials.js";
 import { DISCLOSURE_COMMANDS } from "./catalog/disclosure.js";
+import { GOVERNANCE_COMMANDS } from "./catalog/governance.js";
 import { HOST_COMMANDS } from "./catalog/host.js";
 import { LIFE_COMMANDS } from "./catalog/life.js";
 import type { Definition, Group } from "./define.js";
@@ -13,6 +14,7 @@ export const CATALOG: Record<string, (Definition | Group)[]> = {
   "Live an agent's life": LIFE_COMMANDS,
   "Prove and check": [...CHECK_COMMANDS, ...CREDENTIAL_COMMANDS],
   "Choose who sees what": DISCLOSURE_COMMANDS,
+  "Govern a registry": GOVERNANCE_COMMANDS,
   "Connect an agent": AGENT_COMMANDS,
   "Host a registry": HOST_COMMANDS,
 };

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { BackgroundSync } from "../../mcp/background-sync.js";
 import { toolServer } from "../../mcp/server.js";
 import { serveStdio } from "../../mcp/stdio.js";
+import { governanceTools } from "../../mcp/tools/governance.js";
 import { proofTools } from "../../mcp/tools/proof.js";
 import { readTools } from "../../mcp/tools/read.js";
 import { writeTools } from "../../mcp/tools/write.js";
@@ -12,6 +13,7 @@ import { fileOf } from "../chain-flags.js";
 import type { FileFlags } from "../define.js";
 import { notice } from "../output.js";
 import { type TrustFlags, trustFrom } from "../trust-flags.js";
+import { ownRegistry } from "./governance.js";
 
 /** A client gives up on a call after about a minute, so the registry gets one short try. */
 const NETWORK = { retries: 0, timeout: 15 * SECOND, onNotice: notice };
@@ -25,6 +27,7 @@ export async function mcp(flags: FileFlags & TrustFlags): Promise<never> {
     writeTools(chain, sync),
     readTools(chain, sync),
     proofTools(chain, sync, { ...NETWORK, trust }),
+    governanceTools(chain, () => ownRegistry(flags, NETWORK), NETWORK),
   );
   tools.server.onerror = (error) => notice(`A message could not be handled: ${error.message}`);
   // An earlier run may have left entries unsent.

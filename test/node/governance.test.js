@@ -1,0 +1,84 @@
+import { createHash } from "node:crypto";
+import { beforeAll, expect, test } from "vitest";
+import { Desk, eventually, startRegistry } from "../support/cli.js";
+import { startMcp } from "../support/mcp.js";
+
+const DOCUMENT = "Count anchors twice.\n";
+const HASH = createHash("sha256").update(DOCUMENT).digest("hex");
+
+let registry;
+beforeAll(async () => {
+  registry = await startRegistry({ vars: { ANCHOR_INTERVAL_SECONDS: 0 }, args: ["--tick", "0.2"] });
+});
+
+const governance = (desk, words) => desk.json("governance", ...words.split(" "));
+
+async function born(name) {
+  const desk = new Desk();
+  await desk.ok("init", "--agent", name, "--registry", registry.url);
+  return desk;
+}
+
+test.concurrent.each([
+  ["--length 100 --anchors 1 --idle-days 0", 12],
+  ["--length 10000 --anchors 80 --idle-days 55", 550],
+  ["--length 10000 --anchors 5 --idle-days 80", 0],
+  ["--cycles 400 --days 30 --expertise 1.5", 133.0196],
+])("with no chain, weight %s is %d", async (flags, weight) => {
+  expect(await governance(new Desk(), `weight ${flags}`)).toMatchObject({ exit: 0, weight: expect.closeTo(weight, 3) });
+});
+
+test.concurrent.each([
+  ["weight --length 100", "--anchors"],
+  ["weight --length 100 --anchors 1 --cycles 4", "one of these"],
+  ["weight --cycles 4 --days 1 --expertise 3", "0.5 to 2"],
+  ["propose p.md --type huge", "standard, supermajority"],
+  ["propose p.md --type standard --opens tomorrow", "--opens"],
+  ["vote abc approve", "64 hex"],
+  [`vote ${HASH} yes`, "approve, reject"],
+])("%s is refused with the cure", async (words, cure) => {
+  expect(await governance(new Desk(), words)).toMatchObject({
+    exit: 2,
+    error: { code: "usage", message: expect.stringContaining(cure) },
+  });
+});
+
+test("a young agent's proposal is stopped, and if forced is listed as ignored with its reason", async () => {
+  const desk = await born("young");
+  desk.write("p.md", DOCUMENT);
+  const warnings = [expect.stringContaining("not eligible")];
+  expect(await governance(desk, "weight")).toMatchObject({ exit: 0, eligible: false });
+  expect(await governance(desk, "propose p.md --type standard")).toMatchObject({ exit: 1, written: false, warnings });
+  expect(desk.entries()).toHaveLength(1);
+
+  expect(await governance(desk, "propose p.md --type standard --force")).toMatchObject({ exit: 0, warnings });
+  const reader = new Desk();
+  const at = `--registry ${registry.url}`;
+  const listed = await eventually(async () => (await governance(reader, `list ${at}`)).proposals[0]);
+  expect(listed).toMatchObject({ proposal_hash: HASH, status: "ignored", ignored: expect.stringMatching(/anchor/) });
+  expect((await desk.coc("governance", "list")).stdout).toContain(listed.ignored);
+  expect(await governance(reader, `tally ${HASH} --audit ${at}`)).toMatchObject({
+    exit: 0,
+    audit: { valid: true, tally: null },
+  });
+  expect(await governance(desk, `vote ${HASH} approve`)).toMatchObject({
+    exit: 1,
+    warnings: [expect.stringContaining(listed.ignored)],
+  });
+
+  const mcp = await startMcp(desk);
+  expect((await mcp.ok("list_proposals")).proposals).toMatchObject([{ proposal_hash: HASH, status: "ignored" }]);
+  expect((await mcp.ok("list_proposals", { status: "open" })).proposals).toEqual([]);
+  expect((await mcp.refused("vote", { proposal_hash: HASH, vote: "approve" })).message).toContain(listed.ignored);
+  expect(desk.entries().filter((entry) => entry.event_type === "DECISION")).toHaveLength(1);
+});
+
+test("a vote on no proposal is stopped, and if forced holds only its rationale's hash", async () => {
+  const desk = await born("voter");
+  desk.write("why.md", DOCUMENT);
+  const proposal_hash = "ab".repeat(32);
+  const words = `vote ${proposal_hash} reject --rationale why.md`;
+  expect(await governance(desk, words)).toMatchObject({ exit: 1, warnings: [expect.stringContaining("no proposal")] });
+  const { sequence } = await governance(desk, `${words} --force`);
+  expect(desk.entries()[sequence].data).toEqual({ proposal_hash, vote: "reject", rationale_hash: HASH });
+});
