@@ -192,7 +192,11 @@ export class AgentChain extends DurableObject<{
   }
 
   addData(key: string, sequence: number, text: string, quotas: Quotas): Promise<Outcome<boolean>> {
-    return outcomeOf(() => this.#store.addData(this.#ownedBy(key), sequence, text, quotas, Date.now()));
+    return outcomeOf(() => {
+      const added = this.#store.addData(this.#ownedBy(key), sequence, text, quotas, Date.now());
+      if (this.#store.governance.waiting().length > 0) this.#outbox.schedule();
+      return added;
+    });
   }
 
   eraseData(key: string, sequence: number): Promise<Outcome<boolean>> {
@@ -215,6 +219,12 @@ export class AgentChain extends DurableObject<{
 
   inheritedBundle(): Bundle | null {
     return this.#store.inherited.bundle();
+  }
+
+  /** Hands over any votes that D1 lacks, or throws. Returns whether the chain was duplicitous at `closes`. */
+  async closePoll(closes: number): Promise<boolean> {
+    await this.#outbox.sendSubmissions(this.env.DB);
+    return this.#store.record !== undefined && this.#store.governance.wasDuplicitous(closes);
   }
 
   override alarm(): Promise<void> {

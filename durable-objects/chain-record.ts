@@ -37,6 +37,8 @@ export interface ChainRecord {
   /** Counts changes to stored data, for ETags. */
   dataRevision: number;
   usage: Usage;
+  /** Proposals and votes on the last UTC day that had one. */
+  submitted?: { day: number; count: number };
 }
 
 export function emptyRecord(name: string): ChainRecord {

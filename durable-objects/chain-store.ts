@@ -12,6 +12,7 @@ import { lineWithData, lineWithoutData } from "./data-change.js";
 import { DayStore } from "./day-store.js";
 import { EntryStore } from "./entry-store.js";
 import { EvidenceStore } from "./evidence-store.js";
+import { BARS, GovernanceStore } from "./governance-store.js";
 import { InheritedStore } from "./inherited-store.js";
 import { charge, chargeData, type Quotas, type Usage } from "./quota.js";
 import { storedVersion, upgradeSchema } from "./schema.js";
@@ -23,6 +24,7 @@ export const MAX_REVOKED_TOKENS = 1_000;
 export class ChainStore {
   readonly entries: EntryStore;
   readonly evidence: EvidenceStore;
+  readonly governance: GovernanceStore;
   readonly days: DayStore;
   readonly inherited: InheritedStore;
   /** Never changed in place: an append that has waited knows by its identity whether the chain moved meanwhile. */
@@ -33,6 +35,7 @@ export class ChainStore {
     this.sql = storage.sql;
     this.entries = new EntryStore(this.sql);
     this.evidence = new EvidenceStore(this.sql, this.entries);
+    this.governance = new GovernanceStore(this.sql, this.entries);
     this.days = new DayStore(this.sql);
     this.inherited = new InheritedStore(this.sql, this.entries);
     if (storedVersion(this.sql) === 0) return;
@@ -46,6 +49,8 @@ export class ChainStore {
     const result = this.storage.transactionSync(() => {
       if (!this.record) upgradeSchema(this.sql);
       const value = change(record);
+      if (record.openEvidence > 0 !== current.openEvidence > 0)
+        this.governance.flag(record.openEvidence > 0, Date.now());
       this.sql.exec(
         "INSERT INTO chain VALUES (1, ?) ON CONFLICT DO UPDATE SET record = excluded.record",
         JSON.stringify(record),
@@ -66,6 +71,7 @@ export class ChainStore {
       for (const step of steps) {
         this.entries.insert(step, edge);
         if (this.evidence.resolve(step)) record.openEvidence = this.evidence.count("open");
+        this.governance.receive(record, step.entry, now, step.entry.agent_id === did ? null : BARS.migrated);
         const gaps = record.history.unrecordedGaps;
         note(record, step, did);
         record.openDay = this.days.count(record.openDay, step, record.history.unrecordedGaps - gaps);
@@ -98,6 +104,7 @@ export class ChainStore {
       record.usage = usageAfter(utf8(line).length - utf8(entry.line).length);
       record.dataRevision++;
       this.entries.replaceLine(entry.sequence, line);
+      this.governance.receive(record, parseEntry(line), Date.now(), BARS.addedLater);
     });
     return true;
   }

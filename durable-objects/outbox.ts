@@ -1,5 +1,7 @@
 import { saveHead } from "../src/directory/heads.js";
 import { logFailure } from "../src/directory/log.js";
+import { saveSubmissions } from "../src/directory/submissions.js";
+import { sha256Hex } from "../src/protocol/primitives.js";
 import { MINUTE, SECOND } from "../src/protocol/time.js";
 import { statusOf } from "./chain-record.js";
 import type { ChainStore } from "./chain-store.js";
@@ -9,7 +11,7 @@ const DELAY = SECOND;
 const PAUSE = 3 * SECOND;
 const MAX_DELAY = MINUTE;
 
-/** Carries the chain's head to D1 from the object's alarm. It sends the whole current state, so a repeat is harmless. */
+/** Carries the chain's head, proposals and votes to D1 from the object's alarm. A repeat is harmless. */
 export class Outbox {
   private due = false;
   private delivered = 0;
@@ -33,12 +35,23 @@ export class Outbox {
     this.delivered = Date.now();
     try {
       await this.send(db);
+      await this.sendSubmissions(db);
       this.delay = DELAY;
     } catch (error) {
       // The platform gives up on an alarm after six tries, so this one never throws.
       logFailure("outbox_failed", error, { agent: this.store.record?.name });
       this.delay = Math.min(this.delay * 2, MAX_DELAY);
       this.schedule();
+    }
+  }
+
+  /** Safe beside a running alarm: D1 keeps each one once. */
+  async sendSubmissions(db: D1Database): Promise<void> {
+    const { record, governance } = this.store;
+    if (!record?.did) return;
+    for (let page = governance.waiting(); page.length > 0; page = governance.waiting()) {
+      await saveSubmissions(db, record.name, page);
+      governance.delivered(page);
     }
   }
 
@@ -53,6 +66,7 @@ export class Outbox {
       inception,
       genesisHash,
       controlLength,
+      operator: record.lineage.operator && sha256Hex(record.lineage.operator),
       root,
       length: state.length,
       headHash: state.headHash,

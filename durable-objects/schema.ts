@@ -38,6 +38,12 @@ const STEPS: readonly string[] = [
     gaps INTEGER NOT NULL
   );
 
+  -- Proposals and votes that D1 does not have yet. bar is why one can never count.
+  CREATE TABLE submissions (sequence INTEGER PRIMARY KEY, received_at INTEGER NOT NULL, bar TEXT);
+
+  -- Each time that the chain became, or stopped being, duplicitous.
+  CREATE TABLE flags (position INTEGER PRIMARY KEY, at INTEGER NOT NULL, duplicitous INTEGER NOT NULL);
+
   -- A former registry's bundle, without its entries.
   CREATE TABLE inherited (id INTEGER PRIMARY KEY CHECK (id = 1), tree TEXT NOT NULL);
   `,

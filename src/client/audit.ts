@@ -3,7 +3,7 @@ import { verifyBundle } from "../anchors/verify-bundle.js";
 import { adoptionOf, readProposal } from "../governance/proposal.js";
 import { tally } from "../governance/tally.js";
 import type { Choice, FrozenVoter, Proposal, Submission, Tally, Terms, Vote } from "../governance/types.js";
-import { choiceOf, voteBar } from "../governance/vote.js";
+import { choiceOf, DATA_ADDED_LATER, voteBar } from "../governance/vote.js";
 import { weightAt } from "../governance/weight.js";
 import { parseCheckpoint } from "../protocol/checkpoint.js";
 import { agentDid } from "../protocol/did.js";
@@ -119,6 +119,7 @@ class Audit {
         const read = { ...vote, vote: choice };
         listed.push(read);
         const voter = voters.get(vote.name);
+        if (vote.ignored === DATA_ADDED_LATER) return;
         if (!own || !voter || voter.left_out || voteBar(choice, Date.parse(vote.received_at), terms)) return;
         if (vote.sequence > (last.get(vote.name)?.sequence ?? -1)) last.set(vote.name, read);
       });

@@ -9,6 +9,7 @@ export interface Head {
   length: number;
   controlLength: number;
   headHash: string;
+  operator: string | null;
   root: string;
 }
 
@@ -36,10 +37,10 @@ export async function saveHead(
   }
   await db
     .prepare(
-      `INSERT INTO agents (name, status, visibility, inception, genesis_hash, length, control_length, head_hash, root, waiting_since)
-       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+      `INSERT INTO agents (name, status, visibility, inception, genesis_hash, length, control_length, head_hash, root, waiting_since, operator)
+       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
        ON CONFLICT (name) DO UPDATE SET status = ?2, visibility = ?3, genesis_hash = ?5, length = ?6, control_length = ?7,
-         head_hash = ?8, root = ?9, rewritten_since = NULL,
+         head_hash = ?8, root = ?9, operator = ?11, rewritten_since = NULL,
          waiting_since = CASE WHEN ?6 > batched_length THEN coalesce(waiting_since, ?10) END`,
     )
     .bind(
@@ -53,6 +54,7 @@ export async function saveHead(
       head.headHash,
       head.root,
       now,
+      head.operator,
     )
     .run();
   return true;

@@ -1,4 +1,6 @@
 import type { AnchorResult } from "../anchors/anchor.js";
+import { MAX_ANCHOR_DAYS } from "../governance/weight.js";
+import { DAY } from "../protocol/time.js";
 
 export type TaskKind = "stamp" | "submit" | "upgrade";
 
@@ -49,8 +51,19 @@ const done = (db: D1Database, batch: number, kind: TaskKind): D1PreparedStatemen
 const provenTime = ({ status, time }: AnchorResult): number | null =>
   status === "verified" ? Date.parse(time as string) : null;
 
+/** This is the batch's first anchor, and the chain has none yet on that UTC day. */
+const OPENS_A_DAY = `json_array_length(anchor_days) < ${MAX_ANCHOR_DAYS} AND (SELECT first_time IS NULL FROM batches WHERE id = ?1)
+  AND NOT EXISTS (SELECT 1 FROM json_each(anchor_days) AS day JOIN batches ON batches.id = day.value
+    WHERE first_time / ${DAY} = CAST(?3 AS INTEGER) / ${DAY})`;
+
 /** Counts a verified anchor for the batch and for each chain in it. */
-function credit(db: D1Database, batch: number, kind: TaskKind, result: AnchorResult): D1PreparedStatement[] {
+function credit(
+  db: D1Database,
+  batch: number,
+  kind: TaskKind,
+  result: AnchorResult,
+  now: number,
+): D1PreparedStatement[] {
   const time = provenTime(result);
   if (time === null) return [];
   const values = [batch, kind, time, Number(result.development)];
@@ -58,21 +71,29 @@ function credit(db: D1Database, batch: number, kind: TaskKind, result: AnchorRes
     db
       .prepare(
         `UPDATE agents SET anchor_count = anchor_count + (SELECT proven_at IS NULL FROM batches WHERE id = ?1),
-           proven_since = min(coalesce(proven_since, ?3), ?3), last_proven = max(coalesce(last_proven, ?3), ?3), development = development | ?4
+           proven_since = min(coalesce(proven_since, ?3), ?3), last_proven = max(coalesce(last_proven, ?3), ?3), development = development | ?4,
+           anchor_days = iif(${OPENS_A_DAY}, json_insert(anchor_days, '$[#]', CAST(?1 AS INTEGER)), anchor_days)
          WHERE ${OWED} AND id IN (SELECT value FROM batch_trees, json_each(members) WHERE batch_id = ?1)`,
       )
       .bind(...values),
     db
       .prepare(
-        `UPDATE batches SET proven_at = min(coalesce(proven_at, ?3), ?3), development = development | ?4 WHERE id = ?1 AND ${OWED}`,
+        `UPDATE batches SET proven_at = min(coalesce(proven_at, ?3), ?3), development = development | ?4,
+           first_time = coalesce(first_time, ?3), first_seen = coalesce(first_seen, ?5) WHERE id = ?1 AND ${OWED}`,
       )
-      .bind(...values),
+      .bind(...values, now),
   ];
 }
 
-export async function saveToken(db: D1Database, batch: number, token: string, result: AnchorResult): Promise<void> {
+export async function saveToken(
+  db: D1Database,
+  batch: number,
+  token: string,
+  result: AnchorResult,
+  now: number,
+): Promise<void> {
   await db.batch([
-    ...credit(db, batch, "stamp", result),
+    ...credit(db, batch, "stamp", result, now),
     db
       .prepare(`UPDATE batches SET token = ?3, token_time = ?4 WHERE id = ?1 AND ${OWED}`)
       .bind(batch, "stamp", token, provenTime(result)),
@@ -98,9 +119,10 @@ export async function saveUpgrade(
   ots: string,
   header: string | null,
   result: AnchorResult,
+  now: number,
 ): Promise<void> {
   await db.batch([
-    ...credit(db, batch, "upgrade", result),
+    ...credit(db, batch, "upgrade", result, now),
     db
       .prepare(`UPDATE batches SET ots = ?3, header = ?4, ots_status = ?5, ots_time = ?6 WHERE id = ?1 AND ${OWED}`)
       .bind(batch, "upgrade", ots, header, result.status, provenTime(result)),

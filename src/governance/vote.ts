@@ -17,3 +17,6 @@ export function voteBar(choice: Choice | null, receivedAt: number, terms: Terms)
   if (receivedAt >= Date.parse(terms.voting_closes)) return `${received}, and voting closed at ${terms.voting_closes}.`;
   return null;
 }
+
+/** Only the registry knows when data arrived, so an audit takes its word for this, as for the time of receipt. */
+export const DATA_ADDED_LATER = "Its data was added after the entry was received.";

@@ -15,6 +15,7 @@ import { descriptionRoutes } from "./routes/descriptions.js";
 import { directory } from "./routes/directory.js";
 import { download } from "./routes/download.js";
 import { eraseData, putData } from "./routes/entry-data.js";
+import { GOVERNANCE_ROUTES } from "./routes/governance.js";
 import { health } from "./routes/health.js";
 import { didDocument, registryDocument, summary } from "./routes/identity.js";
 import { inherit, inherited } from "./routes/inherited.js";
@@ -44,6 +45,7 @@ const ROUTES = [
   getSettings,
   putSettings,
   ...CREDENTIAL_ROUTES,
+  ...GOVERNANCE_ROUTES,
   ...PAGE_ROUTES,
 ];
 

@@ -11,6 +11,7 @@ export const digits = z
   .string()
   .regex(/^(0|[1-9]\d{0,14})$/, "it must be a whole number, 0 or more")
   .transform(Number);
+export const Cursor = z.object({ cursor: digits.optional() });
 export const time = z.string().describe("ISO 8601");
 export const visibility = z.enum(VISIBILITIES);
 export const status = z.enum(["active", "duplicitous", "moved"]);

@@ -9,6 +9,8 @@ import { get, REGISTRY_URL, register, token } from "../support/registry.js";
 const ANSWERS = [200, 201, 204, 304, 400, 401, 403, 404, 409, 412, 413, 422, 429];
 /** Where it is not 200. This chain has not moved, so it can inherit nothing. */
 const FURTHEST = {
+  "GET /governance/proposals/:hash": 404,
+  "GET /governance/proposals/:hash/voters": 404,
   "OPTIONS /*": 204,
   "POST /agents/:name/entries": 201,
   "POST /agents/:name/anchors": 422,

@@ -333,8 +333,10 @@ describe("every read", () => {
   it("answers HEAD, any origin and If-None-Match, and is kept by no shared cache", async () => {
     const agent = await register(2);
     const bearer = await token(agent);
-    // These answer only for a chain that has been anchored, or has moved here.
-    const paths = readPaths(agent.name).filter((path) => !/\/(credentials\/|anchors\/inherited)/.test(path));
+    // These answer only for a chain that has been anchored or has moved here, or for a proposal; and a weight changes by the moment.
+    const paths = readPaths(agent.name).filter(
+      (path) => !/\/(credentials\/|anchors\/inherited|weight|proposals\/)/.test(path),
+    );
     for (const path of paths.map((path) => `${path}?from=1&q=nobody`)) {
       const { status, headers } = await call("GET", path, { token: bearer });
       const tag = headers.get("ETag");

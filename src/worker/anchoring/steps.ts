@@ -44,10 +44,10 @@ export async function cutBatch({ db, settings, now }: Run): Promise<boolean> {
   return true;
 }
 
-export async function stamp({ db, settings, services }: Run, { batch, root }: Task): Promise<boolean> {
+export async function stamp({ db, settings, services, now }: Run, { batch, root }: Task): Promise<boolean> {
   const { tsaUrls, tsaRoots } = settings.anchoring;
   const { response, result } = await requestTimestamp(tsaUrls, fromHex(root), { tsaRoots }, services);
-  await saveToken(db, batch, toBase64(response), result);
+  await saveToken(db, batch, toBase64(response), result, now);
   return true;
 }
 
@@ -80,6 +80,7 @@ export async function upgrade({ db, settings, services, now }: Run, { batch, ots
       toBase64(upgraded.proof),
       upgraded.header ? toHex(upgraded.header) : null,
       upgraded.result,
+      now,
     );
   else await giveUp();
   return upgraded !== undefined;

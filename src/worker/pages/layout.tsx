@@ -68,6 +68,7 @@ function render(c: RequestContext, { title, body }: Page): string {
           </a>
           <nav aria-label="Site">
             <a href="/">Agents</a>
+            <a href="/governance/proposals">Proposals</a>
             <a href="/verify">Verify</a>
             <a href="/openapi.json">API</a>
           </nav>

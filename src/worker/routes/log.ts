@@ -5,7 +5,7 @@ import { agentOf, checkpointOf } from "../context.js";
 import { queryOf } from "../request.js";
 import { readAsJson, readAsText } from "../respond.js";
 import { json, type Route } from "../route.js";
-import { count, digits, Evidence, hash, pageOf } from "../schemas.js";
+import { Cursor, count, digits, Evidence, hash, pageOf } from "../schemas.js";
 
 // What anyone may read of any chain, in order to hold the agent and the registry to one history.
 
@@ -38,8 +38,6 @@ export const consistency: Route = {
     return readAsJson(c, { from, to, path: await chain.consistency(from, to) });
   },
 };
-
-export const Cursor = z.object({ cursor: digits.optional() });
 
 export const duplicity: Route = {
   method: "get",

@@ -1,0 +1,53 @@
+import type { Received } from "../src/directory/submissions.js";
+import { DATA_ADDED_LATER } from "../src/governance/vote.js";
+import { type Entry, parseEntry } from "../src/protocol/entry.js";
+import { isGovernance } from "../src/protocol/hosting.js";
+import { DAY } from "../src/protocol/time.js";
+import type { ChainRecord } from "./chain-record.js";
+import type { EntryStore } from "./entry-store.js";
+
+/** They are copied to the database that all chains share, so no one chain may fill it. */
+const MAX_PER_DAY = 200;
+const PAGE = 100;
+
+export const BARS = {
+  migrated: "It came in with a migration: it was not made under this DID.",
+  addedLater: DATA_ADDED_LATER,
+};
+
+/** What governance needs of a chain: its proposals and votes until D1 has them, and when it was duplicitous. */
+export class GovernanceStore {
+  constructor(
+    private readonly sql: SqlStorage,
+    private readonly entries: EntryStore,
+  ) {}
+
+  /** Call inside the transaction that stores the entry. */
+  receive(record: ChainRecord, entry: Entry, now: number, bar: string | null): void {
+    if (!isGovernance(entry.event_type, entry.canonicalData)) return;
+    const day = Math.floor(now / DAY);
+    record.submitted = { day, count: (record.submitted?.day === day ? record.submitted.count : 0) + 1 };
+    if (record.submitted.count > MAX_PER_DAY) return;
+    this.sql.exec("INSERT OR IGNORE INTO submissions VALUES (?, ?, ?)", entry.sequence, now, bar);
+  }
+
+  waiting(): Received[] {
+    const query = "SELECT sequence, received_at AS receivedAt, bar FROM submissions ORDER BY sequence LIMIT ?";
+    const rows = this.sql.exec<{ sequence: number; receivedAt: number; bar: string | null }>(query, PAGE).toArray();
+    return rows.map(({ sequence, ...row }) => ({ ...row, entry: parseEntry(this.entries.line(sequence)) }));
+  }
+
+  delivered(page: readonly Received[]): void {
+    for (const { entry } of page) this.sql.exec("DELETE FROM submissions WHERE sequence = ?", entry.sequence);
+  }
+
+  /** Call when the chain becomes, or stops being, duplicitous. */
+  flag(duplicitous: boolean, now: number): void {
+    this.sql.exec("INSERT INTO flags VALUES (NULL, ?, ?)", now, Number(duplicitous));
+  }
+
+  wasDuplicitous(at: number): boolean {
+    const query = "SELECT duplicitous FROM flags WHERE at < ? ORDER BY position DESC LIMIT 1";
+    return this.sql.exec<{ duplicitous: number }>(query, at).toArray()[0]?.duplicitous === 1;
+  }
+}

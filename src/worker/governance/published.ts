@@ -1,0 +1,95 @@
+import type { Page } from "../../directory/agents.js";
+import { type ProposalRow, proposalOf } from "../../directory/proposals.js";
+import type { SubmissionRow } from "../../directory/submissions.js";
+import { listVotes, type VoteRow } from "../../directory/voters.js";
+import { adoptionOf } from "../../governance/proposal.js";
+import type { Proposal, ProposalStatus, Submission, Tally, Terms, Vote } from "../../governance/types.js";
+import { voteBar } from "../../governance/vote.js";
+import { agentDid } from "../../protocol/did.js";
+import { CocError } from "../../protocol/errors.js";
+import { isoTime } from "../../protocol/time.js";
+import type { RequestContext } from "../context.js";
+import { checked } from "../request.js";
+import { hash } from "../schemas.js";
+
+// From stored rows to what the routes and the page show.
+
+export const hashOf = (c: RequestContext): string => checked(hash, c.req.param("hash"), "The proposal's hash");
+
+export async function requireProposal(c: RequestContext): Promise<ProposalRow> {
+  const row = await proposalOf(c.env.DB, hashOf(c));
+  if (row) return row;
+  throw new CocError(
+    "not_found",
+    "No proposal has that hash. A new one is listed after the registry's next scheduled run.",
+  );
+}
+
+/** The terms of a proposal that stands. */
+export const termsOf = (row: ProposalRow | null): Terms | undefined =>
+  row?.ignored === null ? JSON.parse(row.terms as string) : undefined;
+
+function submissionOf(
+  host: string,
+  { name, sequence, entry_hash, line, received_at }: SubmissionRow,
+  ignored: string | null,
+): Submission {
+  return {
+    name,
+    did: agentDid({ host, name }),
+    sequence,
+    entry_hash,
+    line,
+    received_at: isoTime(received_at),
+    ignored,
+  };
+}
+
+export function publishedProposal(host: string, row: ProposalRow, now: number): Proposal {
+  const terms: Terms | null = JSON.parse(row.terms ?? "null");
+  const tally: Tally | null = JSON.parse(row.tally ?? "null");
+  let status: ProposalStatus = "ignored";
+  if (terms && row.ignored === null) status = now < Date.parse(terms.voting_opens) ? "upcoming" : "open";
+  if (tally && row.phase === "closed") status = tally.outcome;
+  const adoption = terms && status === "passed" ? adoptionOf(terms) : null;
+  return {
+    proposal_hash: row.hash,
+    status,
+    ...submissionOf(host, row, row.ignored),
+    terms,
+    tally,
+    adoption,
+    development: row.development === 1,
+  };
+}
+
+export async function publishedVotes(
+  c: RequestContext,
+  row: ProposalRow | null,
+  after: number,
+  limit: number,
+): Promise<Page<Vote>> {
+  const terms = termsOf(row);
+  const { items, next } = await listVotes(
+    c.env.DB,
+    hashOf(c),
+    row && terms ? { id: row.id, terms } : undefined,
+    after,
+    limit,
+  );
+  const whyIgnored = (vote: VoteRow): string | null => {
+    if (!terms) return vote.bar ?? "No valid proposal has this hash.";
+    const bar = vote.bar ?? voteBar(vote.choice, vote.received_at, terms);
+    if (bar) return bar;
+    if (vote.left_out === null)
+      return row?.phase === "freezing"
+        ? "Weights are still being frozen."
+        : "The agent was not eligible at the opening.";
+    if (vote.left_out) return "The agent was duplicitous at the close.";
+    return vote.counted_sequence === vote.sequence ? null : "A later vote of the same agent replaces it.";
+  };
+  return {
+    items: items.map((vote) => ({ ...submissionOf(c.var.settings.host, vote, whyIgnored(vote)), vote: vote.choice })),
+    next,
+  };
+}
