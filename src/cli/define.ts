@@ -32,6 +32,8 @@ export type Flag = [spelling: string, help: string, parse?: (text: string, previ
 
 export const FILE: Flag = ["-f, --file <path>", "the chain (default: $COC_FILE, or chain.jsonl)"];
 
+export const VAULT: Flag = ["--vault <dir>", "the vault (default: $COC_VAULT, or this folder)"];
+
 export function wholeNumber(text: string): number {
   if (/^\d{1,15}$/.test(text)) return Number(text);
   throw new InvalidArgumentError("It must be a whole number, 0 or more.");

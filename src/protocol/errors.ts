@@ -46,6 +46,8 @@ export type LocalFailure =
   | "already_exists"
   | "missing_key"
   | "read_only"
+  | "vault_refused"
+  | "declined"
   | "no_session"
   | "secret_found"
   | "diverged"

@@ -25,3 +25,15 @@ export function secretInValue(value: unknown, key = ""): string | undefined {
   }
   return secretIn(key);
 }
+
+/** The text with each secret replaced by `[FILTERED:<name>]`, and the names of those that were. */
+export function filterSecrets(original: string): { text: string; filtered: string[] } {
+  const filtered: string[] = [];
+  let text = original;
+  for (const [name, pattern] of Object.entries(PATTERNS)) {
+    const clean = text.replace(pattern, `[FILTERED:${name}]`);
+    if (clean !== text) filtered.push(name);
+    text = clean;
+  }
+  return { text, filtered };
+}
