@@ -1,0 +1,23 @@
+import { approverFile, approverKey, createApprover } from "../../memory/approver.js";
+import { CocError } from "../../protocol/errors.js";
+import { COC, type Result } from "../output.js";
+import { askSecret, requireTerminal } from "../terminal.js";
+
+export async function key(): Promise<Result> {
+  const known = await approverKey();
+  if (known) return { json: { public_key: known, created: false }, lines: [`The approver key is ${known}.`] };
+  requireTerminal("make the approver key");
+  const passphrase = await askSecret("New passphrase: ");
+  if (passphrase !== (await askSecret("The passphrase again: "))) {
+    throw new CocError("usage", "The two passphrases differ, so no key was made. Try again.");
+  }
+  const made = await createApprover(passphrase);
+  return {
+    json: { public_key: made, created: true },
+    lines: [
+      `The approver key is ${made}.`,
+      `Its secret is in ${approverFile()}. Back it up, and copy it to your other devices.`,
+      `Regions that were approved without it are now stale. Seal each with: ${COC} memory approve REGION`,
+    ],
+  };
+}

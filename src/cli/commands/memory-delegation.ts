@@ -1,0 +1,15 @@
+import { checkAuthority } from "../../memory/delegation.js";
+import type { Result } from "../output.js";
+import { type VaultFlags, vaultOf } from "../vault-flags.js";
+
+export async function authority(action: string, flags: VaultFlags): Promise<Result> {
+  const answer = await checkAuthority(vaultOf(flags), action);
+  return {
+    json: answer,
+    lines: [
+      `${answer.verdict}: only the user can say whether a delegation covers this action.`,
+      ...answer.unknown.map((title) => `  in effect, and may apply: ${title}`),
+      ...answer.not_applicable.map((title) => `  not in effect: ${title}`),
+    ],
+  };
+}

@@ -1,0 +1,26 @@
+import { catalogOf } from "../../memory/catalog.js";
+import { isPinned, setPin } from "../../memory/pins.js";
+import { Refusal } from "../../memory/refusal.js";
+import { quote } from "../../protocol/errors.js";
+import type { Result } from "../output.js";
+import { confirm, requireTerminal } from "../terminal.js";
+import { vaultOf } from "../vault-flags.js";
+import { type DecisionFlags, folderIn } from "./memory-regions.js";
+
+async function change(verb: "pin" | "unpin", typed: string, flags: DecisionFlags): Promise<Result> {
+  requireTerminal(`${verb} a cluster or a node`);
+  const vault = vaultOf(flags);
+  const catalog = await catalogOf(vault);
+  const node = catalog.find(typed);
+  const target = node?.id ?? folderIn(vault, typed);
+  // A pin can outlive what it names.
+  if (!node && !catalog.clusters().includes(target) && !(await isPinned(vault, target))) {
+    throw new Refusal([`There is no cluster or node ${quote(typed)}. Give a cluster's path, a title or an id.`]);
+  }
+  await confirm(`${verb} ${node?.path ?? target}`, []);
+  const row = await setPin(vault, target, verb === "pin", flags.reason);
+  return { json: row, lines: [`${node?.path ?? target} is ${verb}ned.`] };
+}
+
+export const pin = (target: string, flags: DecisionFlags) => change("pin", target, flags);
+export const unpin = (target: string, flags: DecisionFlags) => change("unpin", target, flags);

@@ -1,0 +1,56 @@
+import { isUtf8 } from "node:buffer";
+import { structuredPatch } from "diff";
+import { APPROVALS } from "./baselines.js";
+import { readLedger } from "./ledger.js";
+import { type Manifest, readListed } from "./manifest.js";
+import { isDigest, readManifest, readObject } from "./objects.js";
+import { compareManifests, type RegionView } from "./regions.js";
+import type { Vault } from "./vault.js";
+
+/** Nobody reads more than this at a prompt. */
+const MAX_SHOWN_BYTES = 2 ** 20;
+/** A diff's cost grows with the square of this. Past it, both texts are shown whole. */
+const MAX_EDITS = 2_000;
+
+function patchLines(before: Buffer, after: Buffer): string[] {
+  if ([before, after].some((bytes) => bytes.length > MAX_SHOWN_BYTES || bytes.includes(0) || !isUtf8(bytes))) {
+    return [`(binary or large, so NOT shown: ${before.length} bytes before, ${after.length} now)`];
+  }
+  const [old, now] = [before.toString(), after.toString()];
+  const patch = structuredPatch("", "", old, now, "", "", { context: 3, maxEditLength: MAX_EDITS });
+  const whole = (sign: string, text: string) => (text ? text.split("\n").map((line) => sign + line) : []);
+  const lines = patch?.hunks.flatMap((hunk) => [`@@ line ${hunk.newStart}`, ...hunk.lines]);
+  return (lines ?? [...whole("-", old), ...whole("+", now)]).map((line) => line.replace(/\r$/, ""));
+}
+
+async function against(vault: Vault, before: Manifest, after: Manifest): Promise<string[]> {
+  const parts: string[][] = [];
+  const nothing = Buffer.alloc(0);
+  for (const [change, paths] of Object.entries(compareManifests(before, after))) {
+    for (const path of paths) {
+      const [oldHash, newHash] = [before.get(path), after.get(path)];
+      const old = oldHash ? await readObject(vault, oldHash) : nothing;
+      const now = newHash ? await readListed(vault, path, newHash) : nothing;
+      parts.push([`${change}: ${path}${old ? "" : " (the approved copy is lost)"}`], patchLines(old ?? nothing, now));
+    }
+  }
+  return parts.flat();
+}
+
+/** The text of exactly the files in `view`, against the baseline. With none to trust, every file is shown whole. */
+export async function regionDiff(vault: Vault, view: RegionView): Promise<string[]> {
+  const { region, state, doubt, maxima, changes, approvedFiles, files } = view;
+  const lines = [`${region}: ${state}${doubt ? `, since ${doubt}` : ""}`];
+  if (state === "clean") return lines;
+  for (const row of doubt ? (await readLedger(vault, APPROVALS)).rows : []) {
+    if (!maxima.includes(row.rid)) continue;
+    lines.push(`row ${row.rid} claims: ${JSON.stringify([row.kind, row.reason])}`);
+    const tree = row.accepted ?? row.base;
+    const branch = isDigest(tree) ? await readManifest(vault, region, tree) : undefined;
+    for (const [change, paths] of Object.entries(compareManifests(branch ?? files, files))) {
+      for (const path of paths) lines.push(`  ${change} since that row: ${path}`);
+    }
+  }
+  for (const { from, to } of changes.moves) lines.push(`moved: ${from} -> ${to}`);
+  return lines.concat(await against(vault, approvedFiles ?? new Map(), files));
+}
