@@ -1,0 +1,32 @@
+import { openCandidates } from "../../memory/candidates.js";
+import { catalogOf } from "../../memory/catalog.js";
+import { runValidators } from "../../memory/validators.js";
+import { expected } from "../../protocol/errors.js";
+import { candidateText } from "../candidate-text.js";
+import { COC, notice, type Result } from "../output.js";
+import { type VaultFlags, vaultOf } from "../vault-flags.js";
+
+export async function validate(flags: VaultFlags): Promise<Result> {
+  const vault = vaultOf(flags);
+  const report = await runValidators(vault);
+  const count = (wanted: string) => report.checks.filter(({ verdict }) => verdict === wanted).length;
+  const lines = [
+    `${report.verdict.toUpperCase()}: ${count("pass")} passed, ${count("fail")} failed, ${count("skipped")} skipped`,
+    ...report.checks.flatMap(({ name, verdict, findings }) => [
+      `  ${verdict.padEnd(8)} ${name}`,
+      ...findings.map((finding) => `             ${finding}`),
+    ]),
+    ...report.dangling.map(([title, target]) => `Warning: ${title} links to ${target}, which does not exist.`),
+  ];
+  const result = { json: report, lines, failed: report.verdict === "fail" };
+  try {
+    const [candidates, catalog] = [await openCandidates(vault), await catalogOf(vault)];
+    if (candidates.length > 0) lines.push(`Possible conflicts. Open a case, or run "${COC} memory dismiss BASIS":`);
+    for (const row of candidates) lines.push(`  ${candidateText(row, catalog)}`);
+    return { ...result, json: { ...report, candidates } };
+  } catch (error) {
+    // The report matters most when the vault is broken.
+    notice(`Conflict candidates are not listed. ${expected(error).message}`);
+    return result;
+  }
+}

@@ -1,0 +1,93 @@
+import { z } from "zod";
+import { CONFLICT_TYPES, recordCandidate } from "../../memory/candidates.js";
+import { appendRaw, DEFAULT_READ_CHARS, readRaw } from "../../memory/raw.js";
+import { runValidators } from "../../memory/validators.js";
+import type { Vault } from "../../memory/vault.js";
+import { MAX_WORKING_CHARS, WorkingMemoryRefusal, workingMemory } from "../../memory/working-memory.js";
+import { type Tool, tool } from "../tool.js";
+
+/** A reply must fit in a model's context. `coc memory validate` lists every finding. */
+const MAX_LISTED = 50;
+const MAX_READ_CHARS = 1_000_000;
+
+const session = z.string().describe("A key that stays the same across conversations, such as the repository's name");
+const space = z.string().optional().describe('A scope, as "= Scope/Name". Needed until the session is bound to one');
+
+export const recordTools = (vault: Vault, toolNames: () => string[]): Tool[] => [
+  tool({
+    name: "run_validators",
+    description: "Check the whole vault, and change nothing. Each check passes, fails or is skipped, which is no pass.",
+    input: {},
+    effect: "reads",
+    async run() {
+      const { verdict, checks, dangling } = await runValidators(vault, toolNames());
+      return {
+        ok: true,
+        verdict,
+        checks: checks.map(({ findings, ...check }) => ({
+          ...check,
+          findings: findings.slice(0, MAX_LISTED),
+          ...(findings.length > MAX_LISTED && { more_findings: findings.length - MAX_LISTED }),
+        })),
+        dangling: dangling.slice(0, MAX_LISTED),
+        ...(dangling.length > MAX_LISTED && { more_dangling: dangling.length - MAX_LISTED }),
+      };
+    },
+  }),
+  tool({
+    name: "record_candidate",
+    description:
+      "Tell the user that nodes may conflict. Only the user decides. A known or dismissed conflict is not recorded again until one of its nodes changes.",
+    input: {
+      type: z.string().describe(`One of: ${CONFLICT_TYPES.join(", ")}`),
+      nodes: z.array(z.string()).describe("Two or more titles or ids"),
+      reason: z.string().optional().describe("What conflicts, in a sentence"),
+    },
+    effect: "writes",
+    run: async (input) => ({ ok: true, ...(await recordCandidate(vault, input)) }),
+  }),
+  tool({
+    name: "append_raw",
+    description:
+      "Add one round of visible dialogue to a conversation's record, for good. Secrets are filtered out. Cite the returned round_ref in a node's derived-from.",
+    input: {
+      session,
+      record: z.string().describe("The record's name, one for each conversation, without .md"),
+      user: z.string().describe("What the user said, whole"),
+      agent: z.string().describe("Your visible answer, whole, without reasoning or tool payloads"),
+      space,
+    },
+    effect: "writes",
+    run: async (input) => ({ ok: true, ...(await appendRaw(vault, input)) }),
+  }),
+  tool({
+    name: "read_raw",
+    description: "Read one recorded round, a record's table of contents, or, without ref, the list of records.",
+    input: {
+      ref: z.string().optional().describe('"= Scope/Name/_raw/record.md#3" for a round, or without "#3" for contents'),
+      space: z.string().optional().describe('List only this scope, as "= Scope/Name"'),
+      max_chars: z.int().min(1).max(MAX_READ_CHARS).default(DEFAULT_READ_CHARS).describe("Cut the text at this length"),
+    },
+    effect: "reads",
+    run: async (input) => ({ ok: true, ...(await readRaw(vault, input)) }),
+  }),
+  tool({
+    name: "working_memory",
+    description: `Read the scope's short working notes or, with text, replace them whole. They hold ${MAX_WORKING_CHARS} characters, and are never evidence: put what lasts in nodes.`,
+    input: {
+      session,
+      text: z.string().optional().describe("The whole new text. Leave it out to read"),
+      expect_hash: z.string().optional().describe("The hash last read. Needed to replace notes that are not empty"),
+      space,
+    },
+    effect: "writes",
+    async run(input) {
+      try {
+        return { ok: true, ...(await workingMemory(vault, input)) };
+      } catch (error) {
+        if (error instanceof WorkingMemoryRefusal) return { ok: false, violations: error.violations, ...error.current };
+        throw error;
+      }
+    },
+  }),
+];

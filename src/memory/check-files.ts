@@ -1,0 +1,85 @@
+import { readdir } from "node:fs/promises";
+import { ifExists, using } from "../node/io-error.js";
+import { messageOf } from "../protocol/errors.js";
+import { secretIn } from "../protocol/secrets.js";
+import { readBoundedText } from "./bounded-read.js";
+import { GOVERNANCE, isWithin, LEDGERS, SPACES } from "./layout.js";
+import { readLedger } from "./ledger.js";
+import { nameViolations } from "./names.js";
+import { MAX_RECORD_BYTES } from "./raw.js";
+import { numberingFault, parseRounds } from "./rounds.js";
+import type { Vault } from "./vault.js";
+
+// The validators that look at files, whether or not they are nodes.
+
+export interface VaultEntry {
+  path: string;
+  kind: "file" | "folder" | "other";
+  /** Why a folder could not be listed. */
+  problem?: string;
+}
+
+/** What the Spaces and the governing folder hold, without dot-names and approved copies. It follows no link. */
+export async function listEntries(vault: Vault): Promise<VaultEntry[]> {
+  const entries: VaultEntry[] = [...SPACES, GOVERNANCE].map((path) => ({ path, kind: "folder" }));
+  for (const folder of entries) {
+    if (folder.kind !== "folder" || folder.path === `${LEDGERS}/approved`) continue;
+    try {
+      const list = () => ifExists(readdir(vault.locate(folder.path), { withFileTypes: true }));
+      for (const entry of (await using(folder.path, list)) ?? []) {
+        const kind = entry.isFile() ? "file" : entry.isDirectory() ? "folder" : "other";
+        if (!entry.name.startsWith(".")) entries.push({ path: `${folder.path}/${entry.name}`, kind });
+      }
+    } catch (error) {
+      folder.problem = messageOf(error);
+    }
+  }
+  return entries;
+}
+
+/** Each finding starts with its file's path, and a file that cannot be read is one more finding. */
+export async function findingsIn<Item extends { path: string }>(
+  items: readonly Item[],
+  check: (item: Item) => Promise<readonly string[]>,
+): Promise<string[]> {
+  const findings: string[] = [];
+  for (const item of items) {
+    const problems = await check(item).catch((error) => [messageOf(error)]);
+    for (const problem of problems) findings.push(`${item.path}: ${problem}`);
+  }
+  return findings;
+}
+
+const filesOf = (entries: readonly VaultEntry[], pattern: RegExp) =>
+  entries.filter(({ kind, path }) => kind === "file" && pattern.test(path));
+const textOf = async (vault: Vault, path: string) => (await readBoundedText(vault, path, MAX_RECORD_BYTES)) ?? "";
+
+export const layoutFindings = (entries: readonly VaultEntry[]): Promise<string[]> =>
+  findingsIn(entries, async ({ path, kind, problem }) => {
+    if (problem) return [problem];
+    if (kind === "other") return ["It is a link or a special file. Put a real file or folder in its place."];
+    const [root, name, ...deeper] = path.split("/");
+    if (root === GOVERNANCE || name === undefined || deeper.length > 0) return [];
+    if (kind === "folder") return nameViolations(name, "cluster name");
+    return name.endsWith(".md") ? ["It is in no cluster. Move it into a folder of its Space."] : [];
+  });
+
+export const ledgerFindings = (vault: Vault, entries: readonly VaultEntry[]): Promise<string[]> =>
+  findingsIn(
+    filesOf(entries, /\.jsonl$/).filter(({ path }) => isWithin(path, LEDGERS)),
+    async ({ path }) => (await readLedger(vault, path.slice(LEDGERS.length + 1, -".jsonl".length))).damage,
+  );
+
+export const rawFindings = (vault: Vault, entries: readonly VaultEntry[]): Promise<string[]> =>
+  findingsIn(filesOf(entries, /\/_raw\/[^/]+\.md$/), async ({ path }) => {
+    const fault = numberingFault(parseRounds(await textOf(vault, path)));
+    return fault ? [`It ${fault}. Restore the file.`] : [];
+  });
+
+export const leakFindings = (vault: Vault, entries: readonly VaultEntry[]): Promise<string[]> =>
+  findingsIn(filesOf(entries, /\.(md|txt|jsonl?)$/), async ({ path }) => {
+    const text = await textOf(vault, path);
+    // In JSON, an escaped line end would hide the word boundary before a secret.
+    const secret = secretIn(/\.jsonl?$/.test(path) ? text.replace(/\\[nrt]/g, " ") : text);
+    return secret ? [`It seems to hold a secret (${secret}). Revoke the secret, and take it out.`] : [];
+  });
