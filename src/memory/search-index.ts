@@ -1,0 +1,97 @@
+import { folded } from "./names.js";
+import type { NodeInfo } from "./node-file.js";
+
+/** BM25's usual constants: how soon repeats stop counting, and how much length weighs. */
+const K1 = 1.5;
+const B = 0.75;
+
+/** An ASCII word is a token. Other scripts may have no spaces, or endings on their words, so they give bigrams. */
+function tokensOf(text: string): string[] {
+  const tokens: string[] = [];
+  for (const word of folded(text.normalize("NFKC")).match(/[\p{L}\p{N}\p{M}]+/gu) ?? []) {
+    if (!/[^a-z0-9]/.test(word)) {
+      tokens.push(word);
+      continue;
+    }
+    const letters = [...word];
+    if (letters.length === 1) tokens.push(word);
+    for (let at = 1; at < letters.length; at++) tokens.push(`${letters[at - 1]}${letters[at]}`);
+    // "API를" and "使用SQLite" hold an ASCII word. "café" does not.
+    for (const run of word.match(/[\p{sc=Latin}0-9]+/gu) ?? []) if (!/[^a-z0-9]/.test(run)) tokens.push(run);
+  }
+  return tokens;
+}
+
+const nodeTokens = ({ title, summary, body }: NodeInfo): string[] => tokensOf(`${title}\n${summary}\n${body}`);
+
+/** BM25 that keeps only the best `k` as it goes, so a word that every node has costs no sort of them all. */
+export class SearchIndex {
+  private readonly slots = new Map<NodeInfo, number>();
+  private readonly nodes: (NodeInfo | undefined)[] = [];
+  private readonly lengths: number[] = [];
+  private readonly free: number[] = [];
+  /** For each token: a slot, its count there, the next slot, and so on. */
+  private readonly postings = new Map<string, number[]>();
+  private totalLength = 0;
+
+  add(node: NodeInfo): void {
+    const slot = this.free.pop() ?? this.nodes.length;
+    const tokens = nodeTokens(node);
+    this.slots.set(node, slot);
+    this.nodes[slot] = node;
+    this.lengths[slot] = tokens.length;
+    this.totalLength += tokens.length;
+    for (const token of tokens) {
+      const list = this.postings.get(token);
+      if (!list) this.postings.set(token, [slot, 1]);
+      else if (list[list.length - 2] === slot) (list[list.length - 1] as number)++;
+      else list.push(slot, 1);
+    }
+  }
+
+  remove(node: NodeInfo): void {
+    const slot = this.slots.get(node);
+    if (slot === undefined) return;
+    for (const token of new Set(nodeTokens(node))) {
+      const list = this.postings.get(token) as number[];
+      let at = list.length - 2;
+      while (at > 0 && list[at] !== slot) at -= 2;
+      list.splice(at, 2);
+      if (list.length === 0) this.postings.delete(token);
+    }
+    this.totalLength -= this.lengths[slot] as number;
+    this.slots.delete(node);
+    this.nodes[slot] = undefined;
+    this.free.push(slot);
+  }
+
+  search(query: string, k: number): { node: NodeInfo; score: number }[] {
+    const count = this.slots.size;
+    const average = this.totalLength / count;
+    const scores = new Float64Array(this.nodes.length);
+    for (const token of new Set(tokensOf(query))) {
+      const list = this.postings.get(token) ?? [];
+      // This form of rarity is never zero, so every node that shares a token is a hit.
+      const rarity = Math.log((count + 1) / (list.length / 2 + 0.5));
+      for (let at = 0; at < list.length; at += 2) {
+        const slot = list[at] as number;
+        const times = list[at + 1] as number;
+        const damping = K1 * (1 - B + (B * (this.lengths[slot] as number)) / average);
+        (scores[slot] as number) += (rarity * times * (K1 + 1)) / (times + damping);
+      }
+    }
+    const best: { node: NodeInfo; score: number }[] = [];
+    for (let slot = 0, least = Number.MIN_VALUE; slot < scores.length; slot++) {
+      const score = scores[slot] as number;
+      if (score < least) continue;
+      const node = this.nodes[slot] as NodeInfo;
+      const after = best.findLastIndex(
+        (hit) => hit.score > score || (hit.score === score && hit.node.path < node.path),
+      );
+      best.splice(after + 1, 0, { node, score });
+      if (best.length > k) best.pop();
+      least = best[k - 1]?.score ?? least;
+    }
+    return best;
+  }
+}
