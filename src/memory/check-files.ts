@@ -3,14 +3,17 @@ import { ifExists, using } from "../node/io-error.js";
 import { messageOf } from "../protocol/errors.js";
 import { secretIn } from "../protocol/secrets.js";
 import { readBoundedText } from "./bounded-read.js";
-import { GOVERNANCE, isWithin, LEDGERS, SPACES } from "./layout.js";
+import { GOVERNANCE, isWithin, LEDGERS, SPACES, TRANSIT, WORKBENCH } from "./layout.js";
 import { readLedger } from "./ledger.js";
 import { nameViolations } from "./names.js";
+import { isNodePath } from "./places.js";
 import { MAX_RECORD_BYTES } from "./raw.js";
 import { numberingFault, parseRounds } from "./rounds.js";
 import type { Vault } from "./vault.js";
 
 // The validators that look at files, whether or not they are nodes.
+
+const NODE_START = /^---\nid:/;
 
 export interface VaultEntry {
   path: string;
@@ -54,10 +57,14 @@ const filesOf = (entries: readonly VaultEntry[], pattern: RegExp) =>
   entries.filter(({ kind, path }) => kind === "file" && pattern.test(path));
 const textOf = async (vault: Vault, path: string) => (await readBoundedText(vault, path, MAX_RECORD_BYTES)) ?? "";
 
-export const layoutFindings = (entries: readonly VaultEntry[]): Promise<string[]> =>
+export const layoutFindings = (vault: Vault, entries: readonly VaultEntry[]): Promise<string[]> =>
   findingsIn(entries, async ({ path, kind, problem }) => {
     if (problem) return [problem];
     if (kind === "other") return ["It is a link or a special file. Put a real file or folder in its place."];
+    if (kind === "file" && path.endsWith(".md") && isWithin(path, WORKBENCH) && !isNodePath(path)) {
+      const isNode = NODE_START.test(await textOf(vault, path)) && !isWithin(path, LEDGERS);
+      return isNode ? [`It is a node, and the Workbench keeps those only in ${TRANSIT}. Move it.`] : [];
+    }
     const [root, name, ...deeper] = path.split("/");
     if (root === GOVERNANCE || name === undefined || deeper.length > 0) return [];
     if (kind === "folder") return nameViolations(name, "cluster name");
@@ -66,7 +73,7 @@ export const layoutFindings = (entries: readonly VaultEntry[]): Promise<string[]
 
 export const ledgerFindings = (vault: Vault, entries: readonly VaultEntry[]): Promise<string[]> =>
   findingsIn(
-    filesOf(entries, /\.jsonl$/).filter(({ path }) => isWithin(path, LEDGERS)),
+    entries.filter(({ path }) => isWithin(path, LEDGERS) && path.endsWith(".jsonl")),
     async ({ path }) => (await readLedger(vault, path.slice(LEDGERS.length + 1, -".jsonl".length))).damage,
   );
 

@@ -5,7 +5,7 @@ import { KIB } from "../protocol/limits.js";
 import { filterSecrets, secretIn } from "../protocol/secrets.js";
 import { readBounded, readBoundedText } from "./bounded-read.js";
 import { SCOPE } from "./layout.js";
-import { nameViolations } from "./names.js";
+import { folded, nameViolations } from "./names.js";
 import { Refusal, refuseIfAny } from "./refusal.js";
 import { numberingFault, parseRounds, type Round, roundText, tidy } from "./rounds.js";
 import { claimScope } from "./routing.js";
@@ -90,7 +90,6 @@ function inputViolations(input: NewRound): string[] {
 
 /** Names that differ only in case or composition are one file on some disks, so they are one record on all. */
 async function recordPath(vault: Vault, scope: string, record: string): Promise<string> {
-  const folded = (name: string) => name.normalize("NFC").toLowerCase();
   const wanted = `${record.normalize("NFC")}.md`;
   const names = (await namesIn(vault, folderOf(scope))).map(({ name }) => name);
   const known = names.includes(wanted) ? wanted : names.find((name) => folded(name) === folded(wanted));

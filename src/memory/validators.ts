@@ -7,6 +7,7 @@ import { findingsIn, layoutFindings, leakFindings, ledgerFindings, listEntries, 
 import { filterFindings } from "./check-filter.js";
 import { listDelegations } from "./delegation.js";
 import { GOVERNANCE } from "./layout.js";
+import { folded } from "./names.js";
 import { referenceReport } from "./references.js";
 import { missingObjects, regionStatus } from "./regions.js";
 import type { Vault } from "./vault.js";
@@ -39,9 +40,8 @@ export async function runValidators(vault: Vault, tools?: readonly string[]): Pr
   const validators: Record<string, () => Promise<Outcome>> = {
     contract: async () => findingsIn((await catalogOf(vault)).broken(), async ({ problems }) => problems),
     "duplicate-ids": async () => duplicates(await nodes(), "id", ({ id }) => id),
-    "duplicate-titles": async () =>
-      duplicates(await nodes(), "title", ({ title }) => title.normalize("NFC").toLowerCase()),
-    layout: () => layoutFindings(entries),
+    "duplicate-titles": async () => duplicates(await nodes(), "title", ({ title }) => folded(title)),
+    layout: () => layoutFindings(vault, entries),
     topology: async () => {
       const catalog = await catalogOf(vault);
       return findingsIn(catalog.nodes(), async (node) => {
