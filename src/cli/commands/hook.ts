@@ -1,0 +1,39 @@
+import { resolve } from "node:path";
+import { type HookSetup, harnessOf, parseEvent, REVIEW_MARKER } from "../../harness/event.js";
+import { CHAIN_JOB, handleEvent } from "../../harness/handle.js";
+import { Vault } from "../../memory/vault.js";
+import { readTextFile } from "../../node/read-file.js";
+import { messageOf } from "../../protocol/errors.js";
+import { notice } from "../output.js";
+import { namedVault, type VaultFlags } from "../vault-flags.js";
+
+export interface HookFlags extends VaultFlags {
+  fork: boolean;
+  background?: string;
+}
+
+export function setupOf(harness: string, flags: HookFlags): HookSetup {
+  const [chain, vault] = [flags.file ?? process.env.COC_FILE, namedVault(flags)].map((path) =>
+    path ? resolve(path) : undefined,
+  );
+  return { harness: harnessOf(harness), chain, vault, fork: flags.fork };
+}
+
+async function work(setup: HookSetup, job: string): Promise<void> {
+  if (job === CHAIN_JOB && setup.chain) await (await import("../../harness/chain-life.js")).drainSpool(setup.chain);
+  else if (setup.vault)
+    await (await import("../../harness/supervisor.js")).supervise(setup, Vault.open(setup.vault), job);
+}
+
+/** It never fails: to a coding agent, exit 2 means "block the user's prompt". */
+export async function hook(harness: string, flags: HookFlags): Promise<undefined> {
+  if (process.env[REVIEW_MARKER]) return;
+  try {
+    const setup = setupOf(harness, flags);
+    if (flags.background) return void (await work(setup, flags.background));
+    const reply = await handleEvent(setup, parseEvent(await readTextFile("-")));
+    if (reply) process.stdout.write(`${JSON.stringify(reply)}\n`);
+  } catch (error) {
+    notice(messageOf(error));
+  }
+}

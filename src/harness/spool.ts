@@ -1,0 +1,36 @@
+import { hash } from "node:crypto";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { makeFolder } from "../node/durable-file.js";
+import { defaultHome } from "../node/file-keyring.js";
+import { ifExists } from "../node/io-error.js";
+import { readState, writeState } from "./state-file.js";
+
+const FORMAT = "coc-hook-event/v1";
+
+/** What the chain has yet to record. It has no field for a conversation's text. */
+export interface LifeEvent {
+  kind: "start" | "compact" | "end";
+  conversation: string;
+  owner?: string;
+  at: number;
+}
+
+export const spoolFolder = (chain: string): string => join(defaultHome(), "hooks", hash("sha256", chain).slice(0, 16));
+
+export async function spool(chain: string, event: LifeEvent): Promise<void> {
+  await makeFolder(spoolFolder(chain), 0o700);
+  await writeState(join(spoolFolder(chain), `${event.at}-${process.pid}.event`), FORMAT, event);
+}
+
+/** Oldest first. */
+export async function spooled(chain: string): Promise<(LifeEvent & { path: string })[]> {
+  const events = [];
+  const names = (await ifExists(readdir(spoolFolder(chain)))) ?? [];
+  for (const name of names.filter((file) => file.endsWith(".event")).sort()) {
+    const path = join(spoolFolder(chain), name);
+    const event = await readState<LifeEvent>(path, FORMAT);
+    if (event) events.push({ ...event, path });
+  }
+  return events;
+}
