@@ -1,0 +1,20 @@
+import { ATTRIBUTES, furnishVault } from "../../memory/init.js";
+import { GOVERNANCE } from "../../memory/layout.js";
+import { COC, type Result, row, shellWord } from "../output.js";
+import { namedVault, type VaultFlags } from "../vault-flags.js";
+
+export async function init(dir: string | undefined, flags: VaultFlags): Promise<Result> {
+  const { vault, created, kept, missingRules } = await furnishVault(dir ?? namedVault(flags) ?? ".");
+  return {
+    json: { vault: vault.root, created, kept, missing_git_rules: missingRules },
+    lines: [
+      created.length > 0 ? `The vault in ${vault.root} is ready.` : `The vault in ${vault.root} has all its files.`,
+      ...created.map((path) => row("created", path)),
+      ...kept.map((path) => row("kept", path)),
+      missingRules.length > 0 && `Add these lines to your ${ATTRIBUTES}, or Git may change hashes and break ledgers:`,
+      ...missingRules.map((rule) => `  ${rule}`),
+      created.some((path) => path.startsWith(GOVERNANCE)) &&
+        `Read the rules in ${GOVERNANCE}, then accept them: ${COC} memory protect ${GOVERNANCE} --vault ${shellWord(vault.root)}`,
+    ],
+  };
+}
