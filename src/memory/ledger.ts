@@ -96,7 +96,10 @@ export async function readLedger(vault: Vault, name: string): Promise<Ledger> {
 
 /** Time and sequence are one 60-bit counter, so a full sequence carries into the time. */
 function nextRid({ rows }: Ledger, now: number): string {
-  const last = rows.reduce((largest, { rid }) => (rid > largest ? rid : largest), "");
+  const last = rows
+    .map(({ rid }) => rid)
+    .sort()
+    .at(-1);
   const floor = last ? BigInt(`0x${last.slice(0, 8)}${last.slice(9, 13)}${last.slice(15, 18)}`) + 1n : 0n;
   const clock = BigInt(Math.floor(now)) << 12n;
   const count = (clock > floor ? clock : floor).toString(16).padStart(15, "0");
