@@ -1,8 +1,7 @@
-import { lstat } from "node:fs/promises";
-import { ifExists, using } from "../node/io-error.js";
 import { expected, quote } from "../protocol/errors.js";
 import { canonicalJson, isObject } from "../protocol/json.js";
 import { readText } from "../protocol/text-stream.js";
+import { readBounded } from "./bounded-read.js";
 import { ATTRIBUTES } from "./init.js";
 import { SOURCES } from "./layout.js";
 import { Refusal, refuseIfAny } from "./refusal.js";
@@ -54,18 +53,8 @@ export function pathViolations(paths: readonly string[]): string[] {
   });
 }
 
-/** Undefined if there is no such file. A pipe or a huge file is refused unread. */
-export async function readPlainFile(
-  folder: Vault,
-  path: string,
-  room = MAX_RELEASE_BYTES,
-): Promise<Buffer | undefined> {
-  const stats = await using(path, () => ifExists(lstat(folder.locate(path))));
-  if (!stats) return undefined;
-  if (!stats.isFile()) throw new Refusal([`${quote(path)} is not a regular file. Move it away, or make it one.`]);
-  if (stats.size <= room) return folder.read(path);
-  throw new Refusal([`${quote(path)} goes past a release's ${MAX_RELEASE_BYTES / 2 ** 20} MiB. Leave it out.`]);
-}
+export const readPlainFile = (folder: Vault, path: string): Promise<Buffer | undefined> =>
+  readBounded(folder, path, MAX_RELEASE_BYTES);
 
 /** Reads each file once, so that what is checked is what is used. */
 export async function snapshot(
@@ -77,7 +66,7 @@ export async function snapshot(
   let room = MAX_RELEASE_BYTES;
   for (const path of paths) {
     try {
-      const bytes = await readPlainFile(folder, path, room);
+      const bytes = await readBounded(folder, path, room);
       if (bytes) contents.set(path, bytes);
       else violations.push(`${quote(path)} is missing from the release. Restore it.`);
       room -= bytes?.length ?? 0;
