@@ -5,7 +5,9 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { add, verifySigned, verifyUnsigned } from "./files.js";
+import { hook } from "./hook.js";
 import { appends, didDocument, download, rows, scale } from "./registry.js";
+import { vault } from "./vault.js";
 
 const WORKLOADS = {
   appends,
@@ -16,6 +18,8 @@ const WORKLOADS = {
   unsigned: verifyUnsigned,
   signed: verifySigned,
   add,
+  vault,
+  hook,
 };
 
 const options = { long: { type: "string", default: "1000000" }, keep: { type: "string" } };

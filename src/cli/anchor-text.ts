@@ -18,3 +18,10 @@ export function whyUnproven(anchors: readonly AnchorResult[]): string {
     return "not proven yet: there is only a calendar's promise. Fetch the proof again in some hours";
   return 'not proven: there is no anchor. Make the proof again later, or with "coc prove --wait"';
 }
+
+export function agentRow(did: string, registry: "confirmed" | "unchecked"): string {
+  return row(
+    "agent",
+    `${did} (${registry === "confirmed" ? "on the word of the registry key you gave" : "a claim: check it with --registry-key"})`,
+  );
+}

@@ -6,6 +6,7 @@ import { DISCLOSURE_COMMANDS } from "./catalog/disclosure.js";
 import { GOVERNANCE_COMMANDS } from "./catalog/governance.js";
 import { HOST_COMMANDS } from "./catalog/host.js";
 import { LIFE_COMMANDS } from "./catalog/life.js";
+import { MEMORY_COMMANDS } from "./catalog/memory.js";
 import type { Definition, Group } from "./define.js";
 
 /** Every command, under its heading in the help. */
@@ -16,5 +17,6 @@ export const CATALOG: Record<string, (Definition | Group)[]> = {
   "Choose who sees what": DISCLOSURE_COMMANDS,
   "Govern a registry": GOVERNANCE_COMMANDS,
   "Connect an agent": AGENT_COMMANDS,
+  "Keep a memory vault, and record a coding agent": MEMORY_COMMANDS,
   "Host a registry": HOST_COMMANDS,
 };

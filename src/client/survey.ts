@@ -20,6 +20,7 @@ export async function survey(
   source: ByteSource,
   keep: number,
   onProgress?: (entries: number) => void,
+  see?: (entry: Entry) => void,
 ): Promise<Survey> {
   let last: Entry[] = [];
   let genesisHash: string | undefined;
@@ -28,6 +29,7 @@ export async function survey(
     source,
     { quick: true, extraTypes: { includes: isTypeName }, onProgress },
     ({ entry }, frame) => {
+      see?.(entry);
       genesisHash ??= entry.entry_hash;
       plain = frame.plain && !frame.zipped;
       if (last.push(entry) > 2 * keep + 1_000) last = last.slice(last.length - keep);

@@ -6,6 +6,7 @@ import {
   ListToolsRequestSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
+import { Refusal } from "../memory/refusal.js";
 import { CocError, quote } from "../protocol/errors.js";
 import { failureOf } from "./failure.js";
 import { callTool, schemaOf, type Tool } from "./tool.js";
@@ -35,7 +36,13 @@ export function toolServer(version: string, ...lists: Tool[][]): ToolServer {
       if (tool) return resultOf(await callTool(tool, input));
       throw new CocError("usage", `There is no tool ${quote(name)}. Use one of ${[...tools.keys()].join(", ")}.`);
     } catch (error) {
-      return { ...resultOf({ error: failureOf(error) }), isError: true };
+      return {
+        ...resultOf({
+          ...(error instanceof Refusal && { ok: false, violations: error.violations }),
+          error: failureOf(error),
+        }),
+        isError: true,
+      };
     }
   };
 

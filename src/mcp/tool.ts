@@ -31,6 +31,7 @@ export async function callTool(called: Tool, input: unknown): Promise<object> {
     return await called.run(parsed.data);
   } catch (error) {
     const { code, message, details } = expected(error);
-    throw new CocError(code, called.messages?.[code]?.(message) ?? message, details);
+    const reworded = called.messages?.[code]?.(message);
+    throw reworded === undefined ? error : new CocError(code, reworded, details);
   }
 }

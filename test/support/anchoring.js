@@ -13,9 +13,13 @@ const [pinned, stranger] = [await createAuthority(Date.now()), await createAutho
 export const strangerReply = async (request, now) =>
   new Response(await answerRequest(stranger, new Uint8Array(await request.arrayBuffer()), now));
 
-/** Runs the object's alarm now, so that a test need not wait for it. */
+/** Runs the object's alarm now, so that a test need not wait for it, and no later test meets it. */
 export const deliver = (...agents) =>
-  Promise.all(agents.map(({ name }) => runInDurableObject(objectOf(name), (chain) => chain.alarm())));
+  Promise.all(
+    agents.map(({ name }) =>
+      runInDurableObject(objectOf(name), (chain, { storage }) => storage.deleteAlarm().then(() => chain.alarm())),
+    ),
+  );
 
 /** Two authorities, a calendar and an explorer, all in memory, with a clock that the test moves. For workerd. */
 export class AnchorWorld {

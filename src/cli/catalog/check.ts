@@ -59,9 +59,9 @@ export const CHECK_COMMANDS: Definition[] = [
   },
   {
     usage: "verify-proof <file>",
-    summary: "Check a bundle, or evidence of duplicity. Never online unless asked",
+    summary: "Check a bundle, a memory proof, or evidence of duplicity. Never online unless asked",
     examples: ["coc verify-proof proof.json --registry-key did:web:example.com"],
-    flags: [REGISTRY_KEY, TSA_ROOT, ESPLORA],
+    flags: [REGISTRY_KEY, TSA_ROOT, ESPLORA, ["--approver <key>", "for a memory proof: who must have approved it"]],
     load: async () => (await import("../commands/verify-proof.js")).verifyProof,
   },
   {

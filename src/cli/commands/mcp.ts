@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { BackgroundSync } from "../../mcp/background-sync.js";
 import { toolServer } from "../../mcp/server.js";
 import { serveStdio } from "../../mcp/stdio.js";
+import type { Tool } from "../../mcp/tool.js";
 import { governanceTools } from "../../mcp/tools/governance.js";
 import { proofTools } from "../../mcp/tools/proof.js";
 import { readTools } from "../../mcp/tools/read.js";
@@ -10,15 +11,15 @@ import { chainAt } from "../../node/open-chain.js";
 import { packageFile } from "../../node/package-file.js";
 import { SECOND } from "../../protocol/time.js";
 import { fileOf } from "../chain-flags.js";
-import type { FileFlags } from "../define.js";
 import { notice } from "../output.js";
 import { type TrustFlags, trustFrom } from "../trust-flags.js";
+import { namedVault, type VaultFlags, vaultOf } from "../vault-flags.js";
 import { ownRegistry } from "./governance.js";
 
 /** A client gives up on a call after about a minute, so the registry gets one short try. */
 const NETWORK = { retries: 0, timeout: 15 * SECOND, onNotice: notice };
 
-export async function mcp(flags: FileFlags & TrustFlags): Promise<never> {
+export async function mcp(flags: VaultFlags & TrustFlags): Promise<never> {
   const trust = await trustFrom(flags);
   const chain = chainAt(fileOf(flags), NETWORK);
   const sync = new BackgroundSync(chain);
@@ -28,6 +29,7 @@ export async function mcp(flags: FileFlags & TrustFlags): Promise<never> {
     readTools(chain, sync),
     proofTools(chain, sync, { ...NETWORK, trust }),
     governanceTools(chain, () => ownRegistry(flags, NETWORK), NETWORK),
+    namedVault(flags) === undefined ? [] : await toolsOfVault(flags, sync),
   );
   tools.server.onerror = (error) => notice(`A message could not be handled: ${error.message}`);
   // An earlier run may have left entries unsent.
@@ -35,4 +37,16 @@ export async function mcp(flags: FileFlags & TrustFlags): Promise<never> {
   await serveStdio(tools, () => sync.flush());
   // A request to a silent registry would keep the process alive.
   process.exit();
+}
+
+async function toolsOfVault(flags: VaultFlags, sync: BackgroundSync): Promise<Tool[]> {
+  const [{ vaultTools }, { recordOnChain }] = await Promise.all([
+    import("../../mcp/tools/vault.js"),
+    import("../chronicle.js"),
+  ]);
+  const vault = vaultOf(flags);
+  const record = (): Promise<void> => recordOnChain(vault, flags).then(() => sync.soon());
+  // An earlier run may have crashed between the vault and the chain.
+  await record();
+  return vaultTools(vault, record);
 }

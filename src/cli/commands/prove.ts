@@ -8,7 +8,9 @@ import { deliver } from "../out-file.js";
 import { COC, entries, type Result, shellWord } from "../output.js";
 
 /** Twice the interval at which a registry cuts batches by default. */
-const MAX_WAIT = 10 * MINUTE;
+export const MAX_ANCHOR_WAIT = 10 * MINUTE;
+
+export const NO_ANCHOR_YET = "It has no confirmed anchor yet, so it proves no time. Add --wait to wait for one.";
 
 export function sequencesFrom(words: readonly string[]): number[] {
   const wrong = words.find((word) => !/^\d{1,15}$/.test(word));
@@ -22,11 +24,11 @@ export async function prove(
 ): Promise<Result> {
   const bundle = await chainOf(flags).prove(sequencesFrom(words), {
     hideData: flags.hideData,
-    waitForAnchor: flags.wait ? MAX_WAIT : 0,
+    waitForAnchor: flags.wait ? MAX_ANCHOR_WAIT : 0,
   });
   return deliver(bundle, flags.out, [
     `Wrote a proof of ${entries(bundle.entries.length)} to ${flags.out}, ${flags.hideData ? "without" : "with"} the data.`,
-    !isTimed(bundle) && "It has no confirmed anchor yet, so it proves no time. Add --wait to wait for one.",
+    !isTimed(bundle) && NO_ANCHOR_YET,
     `Next: ${COC} verify-proof ${shellWord(flags.out ?? "")}`,
     isLocalhost(homeOf(bundle.did)?.host ?? "") &&
       'Add the --tsa-root that "coc serve" printed, to trust its development authority.',

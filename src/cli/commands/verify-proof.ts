@@ -5,16 +5,22 @@ import type { Bundle } from "../../protocol/bundle.js";
 import { parseCheckpoint } from "../../protocol/checkpoint.js";
 import { type Evidence, verifyEvidence } from "../../protocol/duplicity.js";
 import { parseEntry } from "../../protocol/entry.js";
+import { CocError } from "../../protocol/errors.js";
 import { isObject } from "../../protocol/json.js";
-import { anchorRow, DEVELOPMENT, whyUnproven } from "../anchor-text.js";
+import { agentRow, anchorRow, DEVELOPMENT, whyUnproven } from "../anchor-text.js";
 import { entries, type Result, row } from "../output.js";
 import { findingText } from "../report-text.js";
 import { type TrustFlags, trustFrom } from "../trust-flags.js";
 
-export async function verifyProof(file: string, flags: TrustFlags): Promise<Result> {
+export async function verifyProof(file: string, flags: TrustFlags & { approver?: string }): Promise<Result> {
   const trust = await trustFrom(flags);
   const document = await readJsonFile(file, "a proof bundle");
   if (isObject(document) && "rival" in document) return evidenceResult(document as unknown as Evidence, trust);
+  if (isObject(document) && String(document.format).startsWith("coc-memory-proof/")) {
+    return (await import("./verify-memory.js")).memoryResult(document, trust, flags.approver);
+  }
+  if (flags.approver !== undefined)
+    throw new CocError("usage", '--approver is for a proof from "coc memory prove", which this is not.');
   const report = await verifyBundle(document, trust);
   if (!report.valid)
     return {
@@ -41,13 +47,6 @@ export async function verifyProof(file: string, flags: TrustFlags): Promise<Resu
 function disclosed(line: string): string {
   const { event_type, timestamp, sourceData } = parseEntry(line);
   return `${event_type}, claimed ${timestamp}: ${sourceData ?? "(data withheld)"}`;
-}
-
-function agentRow(did: string, registry: "confirmed" | "unchecked"): string {
-  return row(
-    "agent",
-    `${did} (${registry === "confirmed" ? "on the word of the registry key you gave" : "a claim: check it with --registry-key"})`,
-  );
 }
 
 async function evidenceResult(evidence: Evidence, trust: Trust): Promise<Result> {

@@ -1,0 +1,50 @@
+import { isTimed } from "../../client/prove.js";
+import { survey } from "../../client/survey.js";
+import { catalogOf } from "../../memory/catalog.js";
+import { chronicle } from "../../memory/chronicle.js";
+import { MEMORY_PROOF, type MemoryProof } from "../../memory/proof.js";
+import { Refusal } from "../../memory/refusal.js";
+import { approvalOf } from "../../memory/regions.js";
+import { fileChunks } from "../../node/read-file.js";
+import { dataOf } from "../../protocol/entry.js";
+import { quote } from "../../protocol/errors.js";
+import { chainOf, fileOf } from "../chain-flags.js";
+import { deliver } from "../out-file.js";
+import { counted, notice, type Result, shellWord } from "../output.js";
+import { type VaultFlags, vaultOf } from "../vault-flags.js";
+import { MAX_ANCHOR_WAIT, NO_ANCHOR_YET } from "./prove.js";
+
+export async function proveNode(name: string, flags: VaultFlags & { out?: string; wait?: boolean }): Promise<Result> {
+  const vault = vaultOf(flags);
+  const node = (await catalogOf(vault)).find(name);
+  if (!node) throw new Refusal([`No node is called ${quote(name)}. Find its title with "coc memory search".`]);
+  const [text, approved] = [(await vault.read(node.path))?.toString("utf8") ?? "", await approvalOf(vault, node.path)];
+  if (!approved)
+    throw new Refusal([
+      `${quote(node.path)} is not approved as it stands. See "coc memory status", and protect or approve its region.`,
+    ]);
+  const { region, row, manifest } = approved;
+  notice(
+    `The proof discloses this node's text, the approval with its reason, and the manifest of ${region}: the names and hashes of ${counted(JSON.parse(manifest).length, "file")}.`,
+  );
+
+  const chain = chainOf(flags);
+  await chronicle(vault, chain);
+  await chain.sync();
+  // Found by its row and not remembered, since a rebase gives an entry a new sequence.
+  let sequence: number | undefined;
+  await survey(fileChunks(fileOf(flags)), 0, undefined, (entry) => {
+    if (entry.event_type === "KNOWLEDGE_PROMOTE" && dataOf(entry)?.rid === row.rid) sequence ??= entry.sequence;
+  });
+  if (sequence === undefined)
+    throw new Refusal([
+      "This chain does not hold that approval's data. Name the right chain with --file, or delete .coc/recorded.json in the vault to record it anew.",
+    ]);
+  const bundle = await chain.prove([sequence], { waitForAnchor: flags.wait ? MAX_ANCHOR_WAIT : 0 });
+  const proof: MemoryProof = { format: MEMORY_PROOF, path: node.path, text, manifest, approval: row, bundle };
+  return deliver(proof, flags.out, [
+    `Wrote the proof of ${node.path} to ${flags.out}`,
+    !isTimed(bundle) && NO_ANCHOR_YET,
+    `A reader checks it with: coc verify-proof ${shellWord(flags.out ?? "")} --approver KEY`,
+  ]);
+}
