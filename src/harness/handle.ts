@@ -23,6 +23,7 @@ const LIFE = new Map<string, LifeEvent["kind"]>([
 interface Reply {
   context?: string;
   warning?: string;
+  spooled?: boolean;
 }
 
 async function noteLife(setup: HookSetup, event: HookEvent, conversation: string): Promise<Reply> {
@@ -31,8 +32,7 @@ async function noteLife(setup: HookSetup, event: HookEvent, conversation: string
   if (!existsSync(setup.chain))
     return { warning: `There is no chain at ${setup.chain}. Run "coc hooks install" again.` };
   await (await import("./spool.js")).spool(setup.chain, { kind, conversation, owner: ownerMark(), at: Date.now() });
-  detach(setup, CHAIN_JOB);
-  return {};
+  return { spooled: true };
 }
 
 async function greeting(vault: Vault, { session }: Conversation): Promise<string> {
@@ -80,6 +80,8 @@ export async function handleEvent(setup: HookSetup, event: HookEvent): Promise<o
   const failed = (error: unknown): Reply => ({ warning: messageOf(error) });
   const life = await noteLife(setup, event, name).catch(failed);
   const { context, warning } = await noteRound(setup, event, name).catch(failed);
+  // Last, or its start would compete with the hook for the processor.
+  if (life.spooled) detach(setup, CHAIN_JOB);
   // At Stop, output is invalid or makes the agent go on.
   if (event.name !== "SessionStart" && event.name !== "UserPromptSubmit") return undefined;
   const warnings = [life.warning, warning].filter(Boolean).join(" ");
