@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { errnoOf, ioError } from "../node/io-error.js";
-import { useNativeCrypto } from "../node/native-crypto.js";
+
 import { packageFile } from "../node/package-file.js";
 import { CATALOG } from "./catalog.js";
 import { define } from "./define.js";
@@ -29,8 +29,12 @@ const program = new Command("coc")
   .showHelpAfterError("Add --help for the options and an example.")
   .exitOverride();
 
+// Setting every command up takes longer than a hook may, so when the first word names one, only it is.
+const isNamed = ({ usage }: { usage: string }): boolean => usage.split(" ")[0] === process.argv[2];
+const named = Object.values(CATALOG).flat().some(isNamed);
 for (const [heading, definitions] of Object.entries(CATALOG)) {
-  for (const definition of definitions) define(program, definition).helpGroup(`${heading}:`);
+  for (const definition of named ? definitions.filter(isNamed) : definitions)
+    define(program, definition).helpGroup(`${heading}:`);
 }
 
 // A reader such as "head" may close the pipe early.
@@ -39,11 +43,13 @@ process.stdout.on("error", (error) => {
   process.exit();
 });
 
-useNativeCrypto();
+// A hook signs and verifies nothing before it returns.
+if (process.argv[2] !== "hook") (await import("../node/native-crypto.js")).useNativeCrypto();
 const asJson = process.argv.includes("--json");
 await program.parseAsync().catch((error) => {
   if (!(error instanceof CommanderError)) return printError(ioError(error), asJson);
   if (error.exitCode === 0) return;
   if (asJson) process.stdout.write(jsonText({ error: { code: "usage", message: error.message } }));
-  process.exitCode = 2;
+  // To a coding agent, exit 2 from a hook means "block the user's prompt".
+  process.exitCode = program.args[0] === "hook" ? 0 : 2;
 });

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { makeFolder } from "../node/durable-file.js";
-import { defaultHome } from "../node/file-keyring.js";
+import { defaultHome } from "../node/home.js";
 import { ifExists } from "../node/io-error.js";
 import { readState, writeState } from "./state-file.js";
 

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { jcs } from "../credentials/data-integrity.js";
 import { createFile, makeFolder, PRIVATE_FILE } from "../node/durable-file.js";
-import { defaultHome } from "../node/file-keyring.js";
+import { defaultHome } from "../node/home.js";
 import { readJsonFile } from "../node/read-file.js";
 import { toHex } from "../protocol/bytes.js";
 import { CocError, messageOf } from "../protocol/errors.js";

@@ -12,7 +12,7 @@ const MAX_SHOWN_BYTES = 2 ** 20;
 /** A diff's cost grows with the square of this. Past it, both texts are shown whole. */
 const MAX_EDITS = 2_000;
 
-function patchLines(before: Buffer, after: Buffer): string[] {
+export function patchLines(before: Buffer, after: Buffer): string[] {
   if ([before, after].some((bytes) => bytes.length > MAX_SHOWN_BYTES || bytes.includes(0) || !isUtf8(bytes))) {
     return [`(binary or large, so NOT shown: ${before.length} bytes before, ${after.length} now)`];
   }

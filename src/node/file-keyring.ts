@@ -1,5 +1,4 @@
 import { readdir, readFile, stat } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseProfile } from "../client/profile.js";
 import { receiptedSize } from "../client/standing.js";
@@ -9,11 +8,11 @@ import { CocError } from "../protocol/errors.js";
 import { fingerprint, SecretKey } from "../protocol/keys.js";
 import { makeFolder, PRIVATE_FILE, replaceFile } from "./durable-file.js";
 import { withFileLock } from "./file-lock.js";
+import { defaultHome } from "./home.js";
 import { ifExists, using } from "./io-error.js";
 import { readKeyFile, writeKeyFile } from "./key-files.js";
 
 export const PRIVATE_FOLDER = 0o700;
-export const defaultHome = (): string => process.env.COC_HOME || join(homedir(), ".coc");
 
 /** `keys/<fingerprint>.json` and `profiles/<genesis hash>.json` under one folder, and the secrets in COC_KEY. */
 export class FileKeyring implements Keyring {

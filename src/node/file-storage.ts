@@ -4,9 +4,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { ChainStorage } from "../client/storage.js";
 import { CocError } from "../protocol/errors.js";
 import { createFile, PRIVATE_FILE, replaceFile } from "./durable-file.js";
-import { defaultHome } from "./file-keyring.js";
 import { type LockOptions, withFileLock } from "./file-lock.js";
 import { hashPath } from "./hash-path.js";
+import { defaultHome } from "./home.js";
 import { ifExists, using } from "./io-error.js";
 import { fileChunks } from "./read-file.js";
 

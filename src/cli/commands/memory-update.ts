@@ -1,7 +1,6 @@
-import { isUtf8 } from "node:buffer";
-import { structuredPatch } from "diff";
 import { isOlder } from "../../memory/attestation.js";
 import { GOVERNANCE, isWithin } from "../../memory/layout.js";
+import { patchLines } from "../../memory/region-diff.js";
 import { applyUpdate, type Recovery, recoverUpdate } from "../../memory/update.js";
 import { type FileChange, loadRelease, planUpdate } from "../../memory/update-plan.js";
 import { CocError } from "../../protocol/errors.js";
@@ -9,19 +8,11 @@ import { COC, counted, notice, type Result, row } from "../output.js";
 import { confirm, requireTerminal } from "../terminal.js";
 import { type VaultFlags, vaultOf } from "../vault-flags.js";
 
-/** Nobody reads more changed lines at a prompt, and comparing takes their square in time. */
-const MAX_EDITS = 1_000;
-
 const verb = ({ before, after }: FileChange): string => (!before ? "added" : after ? "modified" : "removed");
 
 function changeLines(change: FileChange): string[] {
   const { path, before = Buffer.alloc(0), after = Buffer.alloc(0) } = change;
-  const patch =
-    isUtf8(before) && isUtf8(after)
-      ? structuredPatch(path, path, before.toString(), after.toString(), "", "", { maxEditLength: MAX_EDITS })
-      : undefined;
-  const lines = patch?.hunks.flatMap((hunk) => [`@@ line ${hunk.newStart}`, ...hunk.lines]);
-  return [row(verb(change), path), ...(lines ?? ["Not shown: it is not UTF-8 text, or the change is too long."])];
+  return [row(verb(change), path), ...patchLines(before, after)];
 }
 
 const recoveryLines = ({ version, direction, kept, backup }: Recovery): string[] => [
