@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { chronicle, forgetWrites } from "../memory/chronicle.js";
+import { chronicle, keepForChain } from "../memory/chronicle.js";
 import type { Vault } from "../memory/vault.js";
 import { expected } from "../protocol/errors.js";
 import { chainOf, fileOf } from "./chain-flags.js";
@@ -9,7 +9,9 @@ import type { VaultFlags } from "./vault-flags.js";
 /** The vault has been written by now, so a chain that cannot be is no failure: the next call catches up. */
 export async function recordOnChain(vault: Vault, flags: VaultFlags): Promise<void> {
   try {
-    await (existsSync(fileOf(flags)) ? chronicle(vault, chainOf(flags)) : forgetWrites(vault));
+    if (existsSync(fileOf(flags))) await chronicle(vault, chainOf(flags));
+    else if (await keepForChain(vault))
+      notice(`There is no chain at ${fileOf(flags)}, so this waits to be recorded. Name it with --file or COC_FILE.`);
   } catch (error) {
     notice(`The vault is up to date, but the chain is not yet. ${expected(error).message}`);
   }

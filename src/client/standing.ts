@@ -13,6 +13,8 @@ export type Standing = "foreign" | "unhosted" | "synced" | "ahead" | "behind" | 
 export interface LocalStatus
   extends Pick<ChainReport, "valid" | "format" | "entries" | "errors" | "sessions" | "event_counts" | "claimed"> {
   did: string;
+  /** Null for a `foreign` chain. */
+  genesis_hash: string | null;
   length: number;
   head_hash: string;
   /** What this machine sends. The registry's own setting is in its summary. */
@@ -42,6 +44,7 @@ export function foreignStatus({
 }: ChainReport): LocalStatus {
   const torn = errors[0]?.code === "torn_line";
   const unknown = {
+    genesis_hash: null,
     visibility: "private",
     hosted_as: null,
     receipted: 0,
@@ -58,6 +61,7 @@ export async function localStatus(log: LocalLog, profile: Profile): Promise<Loca
   const hosting = hosted ? profile.hostings[hosted] : undefined;
   return {
     ...foreignStatus(reportOf(state, history, [])),
+    genesis_hash: log.index.genesisHash,
     visibility: profile.visibility,
     hosted_as: hosted ?? null,
     receipted: receiptedSize(hosting),

@@ -17,10 +17,20 @@ const LOOK_BACK = 50;
  */
 export function chronicle(vault: Vault, chain: Chain): Promise<void> {
   return vault.locked(async () => {
+    const { genesis_hash: genesis } = await chain.status();
+    const marks = await readMarks(vault);
+    const recorded = new Set(marks[genesis as string]);
+    const mark = () =>
+      vault.write(
+        RECORDED,
+        JSON.stringify({ format: FORMAT, chains: { ...marks, [genesis as string]: [...recorded] } }),
+      );
+    if (!marks[genesis as string]) await mark();
     let recent: JsonObject[] | undefined;
-    const record = async (type: string, data: JsonObject, ...identity: string[]): Promise<void> => {
+    /** Adds an entry, unless the latest one about the same `subject` already says the same `fact`. */
+    const record = async (type: string, data: JsonObject, subject: string, fact = subject): Promise<void> => {
       recent ??= (await chain.tail(LOOK_BACK)).map((entry) => entry.data ?? {});
-      if (!recent.some((old) => identity.every((field) => old[field] === data[field]))) await chain.add(type, data);
+      if (recent.findLast((old) => old[subject] === data[subject])?.[fact] !== data[fact]) await chain.add(type, data);
     };
     for await (const { id, path, hash, note } of unrecordedWrites(vault)) {
       // The note comes before the write, which a crash may have kept from happening.
@@ -30,13 +40,12 @@ export function chronicle(vault: Vault, chain: Chain): Promise<void> {
       await vault.remove(note);
     }
     const approvals = (await readLedger(vault, "approvals")).rows.filter((row) => typeof row.accepted === "string");
-    if (approvals.length === 0) return;
-    const recorded = await recordedRows(vault);
     for (const row of approvals.filter(({ rid }) => !recorded.has(rid))) {
       const approver = await approverKey(vault);
       if (approver !== undefined && !(await rowIsSignedBy(row, approver))) continue;
       await record("KNOWLEDGE_PROMOTE", { ...promotionOf(row), approver }, "rid");
-      await vault.write(RECORDED, JSON.stringify({ format: FORMAT, rids: [...recorded.add(row.rid)] }));
+      recorded.add(row.rid);
+      await mark();
     }
   });
 }
@@ -49,19 +58,21 @@ export const promotionOf = ({ region, accepted, rid, signature }: Row): JsonObje
   signature,
 });
 
-/** If the file is lost, approvals are recorded a second time, which does no harm. */
-async function recordedRows(vault: Vault): Promise<Set<string>> {
+/** The rows that each chain has, by its first hash. If the file is lost they are recorded again, which does no harm. */
+async function readMarks(vault: Vault): Promise<Record<string, string[]>> {
   try {
-    const { format, rids } = JSON.parse((await vault.readText(RECORDED)) ?? "{}");
-    return new Set(format === FORMAT ? rids : []);
+    const { format, chains } = JSON.parse((await vault.readText(RECORDED)) ?? "{}");
+    return format === FORMAT ? chains : {};
   } catch {
-    return new Set();
+    return {};
   }
 }
 
-/** For a vault that is used with no chain. */
-export async function forgetWrites(vault: Vault): Promise<void> {
-  await vault.locked(async () => {
+/** A vault that has never had a chain keeps no notes for one. Returns whether it has had one, and so kept them. */
+export function keepForChain(vault: Vault): Promise<boolean> {
+  return vault.locked(async () => {
+    if (vault.exists(RECORDED)) return true;
     for await (const { note } of unrecordedWrites(vault)) await vault.remove(note);
+    return false;
   });
 }

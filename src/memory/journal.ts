@@ -23,7 +23,11 @@ export async function* unrecordedWrites(vault: Vault): AsyncGenerator<NodeWrite 
   const names = (await ifExists(readdir(vault.locate(FOLDER)))) ?? [];
   for (const name of names.filter((file) => /^\d.*\.json$/.test(file)).sort()) {
     const note = `${FOLDER}/${name}`;
-    const { format, ...write } = JSON.parse((await vault.readText(note)) ?? "{}");
+    // A note is written whole or not at all, so one that cannot be read is not ours.
+    const { format, ...write } = await vault
+      .readText(note)
+      .then((text) => JSON.parse(text ?? "") ?? {})
+      .catch(() => ({}));
     if (format === FORMAT) yield { ...write, note };
   }
 }

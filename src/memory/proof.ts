@@ -39,7 +39,7 @@ export async function verifyMemoryProof(
   const unproven = { ...report, valid: false, proven_time: null, approver: "none", approver_key: null } as const;
   if (!report.valid) return unproven;
   try {
-    const key = await signerOf(checkText(proof), proof.bundle as Bundle);
+    const key = await signerOf(checkText(proof), proof.bundle as Bundle, approver);
     if (approver !== undefined && key !== approver) {
       throw new CocError(
         "wrong_identity",
@@ -74,14 +74,16 @@ function checkText({ path, text, manifest, approval }: JsonObject): Row {
 }
 
 /** The signature is in the anchored entry, so it was made by the anchor's time too. */
-async function signerOf(row: Row, bundle: Bundle): Promise<string | null> {
+async function signerOf(row: Row, bundle: Bundle, wantedKey: string | undefined): Promise<string | null> {
   const promotions = bundle.entries
     .flatMap(({ line }) => (line ? [parseEntry(line)] : []))
     .filter(({ event_type }) => event_type === "KNOWLEDGE_PROMOTE");
   const wanted = Object.entries(promotionOf(row));
   const data = promotions.map(dataOf).find((found) => wanted.every(([field, value]) => found?.[field] === value));
   need(data, "The bundle discloses no entry that records this approval.");
-  if (data.approver === undefined) return null;
+  // A device that does not know the key records the signature alone.
+  if (data.approver === undefined)
+    return wantedKey !== undefined && (await rowIsSignedBy(row, wantedKey)) ? wantedKey : null;
   need(
     typeof data.approver === "string" && (await rowIsSignedBy(row, data.approver)),
     "The approver's signature on the ledger row is false.",

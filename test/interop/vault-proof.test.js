@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { SecretKey } from "../../src/index.js";
 import { Desk, startRegistry } from "../support/cli.js";
@@ -21,6 +21,8 @@ test("the agent writes, the user approves, the registry anchors, and a stranger 
   const secret = [/passphrase/i, "correct horse battery"];
   const [approver] = /z6Mk\w+/.exec(await answer(desk, ["memory", "key"], secret, [/again/, secret[1]]));
 
+  mkdirSync(desk.path("vault/.coc/unrecorded"), { recursive: true });
+  desk.write("vault/.coc/unrecorded/1.json", "");
   const mcp = await startMcp(desk);
   const { tools } = await mcp.client.listTools();
   expect(
