@@ -57,7 +57,7 @@ export async function currentOwnerToken(context: ChainContext, registry: Registr
   return registry.ownerToken(await context.secretKey(key));
 }
 
-export async function downloadOwn(
+async function downloadOwn(
   context: ChainContext,
   registry: RegistryClient,
   range: { from: number; to: number },

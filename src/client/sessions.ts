@@ -21,7 +21,7 @@ export interface SessionOptions {
   reason?: Payload<"SESSION_END">["termination_reason"];
 }
 
-export async function hashState(context: ChainContext, state: AgentState | undefined): Promise<string | undefined> {
+async function hashState(context: ChainContext, state: AgentState | undefined): Promise<string | undefined> {
   const value: StateValue | undefined = typeof state === "function" ? await state() : state;
   if (value === undefined) return undefined;
   if (typeof value === "string") return (await context.storage.hashPath?.(value)) ?? sha256Hex(value);
@@ -41,12 +41,7 @@ export async function startSession(context: ChainContext, { state, description }
   });
 }
 
-export async function writeStart(
-  writer: Writer,
-  log: LocalLog,
-  seen: string | undefined,
-  extra: JsonObject,
-): Promise<Entry> {
+async function writeStart(writer: Writer, log: LocalLog, seen: string | undefined, extra: JsonObject): Promise<Entry> {
   const { history, lastStart, tornBytes } = log.index;
   // The RECOVERY of a torn line has closed the session already.
   if (history.openSession !== null && tornBytes === 0)
@@ -71,15 +66,9 @@ export async function endSession(
 }
 
 /** A RECOVERY in mid-session, as from a rebase, does not keep the agent from ending it. */
-export const canEndSession = ({ index }: LocalLog): boolean =>
-  index.lastStart !== null && index.history.lastEnd === null;
+const canEndSession = ({ index }: LocalLog): boolean => index.lastStart !== null && index.history.lastEnd === null;
 
-export async function writeEnd(
-  writer: Writer,
-  log: LocalLog,
-  left: string | undefined,
-  extra: JsonObject,
-): Promise<Entry> {
+async function writeEnd(writer: Writer, log: LocalLog, left: string | undefined, extra: JsonObject): Promise<Entry> {
   if (!canEndSession(log)) throw new CocError("no_session", 'No session is open. Start one with "coc session start".');
   const start = log.index.lastStart as number;
   return writer.add("SESSION_END", {

@@ -7,7 +7,7 @@ import { addProof, type Signer } from "./data-integrity.js";
 const UNDEFINED_TERMS = "https://www.w3.org/ns/credentials/undefined-terms/v2";
 const CHAIN_SPEC = "CoC/2.0";
 /** Nothing revokes a credential, so this bounds how long a history outlives the discovery of duplicity. */
-export const HISTORY_LIFE = DAY;
+const HISTORY_LIFE = DAY;
 /** A history's validity starts on the hour, so that its body and its ETag last between requests. */
 const HISTORY_STEP = HOUR;
 

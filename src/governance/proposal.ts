@@ -44,7 +44,7 @@ const END_OF_TIME = Date.UTC(10_000, 0);
 
 type WeightFunction = NonNullable<Terms["weight_function"]>;
 
-export const leastType = (subject: Subject): ProposalType => LEAST_TYPE[subject];
+const leastType = (subject: Subject): ProposalType => LEAST_TYPE[subject];
 
 /** The rules that need only the entry and its time of receipt. `terms` is null only if the form is wrong. */
 export function readProposal(data: JsonObject, receivedAt: number): { terms: Terms | null; ignored: string | null } {

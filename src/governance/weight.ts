@@ -4,13 +4,13 @@ import type { AnchorFacts, Weight } from "./types.js";
 /** More days with an anchor add no weight. */
 export const MAX_ANCHOR_DAYS = 50;
 /** A million entries take a minute to write, so length counts only as fast as the chain ages. */
-export const MAX_ENTRIES_PER_DAY = 1_000;
+const MAX_ENTRIES_PER_DAY = 1_000;
 /** With the least age, this makes each extra voter cost time. */
-export const MIN_LENGTH = 100;
-export const MIN_AGE_DAYS = 14;
+const MIN_LENGTH = 100;
+const MIN_AGE_DAYS = 14;
 /** Weight fades from the first of these days without an anchor, and is gone at the second. */
 const GRACE_DAYS = 30;
-export const MAX_IDLE_DAYS = 80;
+const MAX_IDLE_DAYS = 80;
 
 export function liveness(idleDays: number): number {
   if (idleDays <= GRACE_DAYS) return 1;

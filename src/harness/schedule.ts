@@ -1,6 +1,6 @@
 import type { Conversation } from "./conversation.js";
 
-export const REVIEW_EVERY = 9;
+const REVIEW_EVERY = 9;
 const REMINDER_CYCLE = 15;
 
 export const forkIsDue = (state: Conversation): boolean => state.stops - state.attempted >= REVIEW_EVERY;
