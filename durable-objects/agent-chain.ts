@@ -2,6 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import type { Bundle, BundleEntry } from "../src/protocol/bundle.js";
 import { toHex } from "../src/protocol/bytes.js";
 import { agentDocument } from "../src/protocol/did-document.js";
+import { parseEntry } from "../src/protocol/entry.js";
 import { CocError } from "../src/protocol/errors.js";
 import type { Visibility } from "../src/protocol/hosting.js";
 import { KIB } from "../src/protocol/limits.js";
@@ -185,6 +186,15 @@ export class AgentChain extends DurableObject<{
 
   milestones(): Milestone[] {
     return this.#store.entries.milestones();
+  }
+
+  /** The threshold claims about types' counts that the first `size` entries make true. */
+  rungsWithin(size: number): string[] {
+    return Object.entries(this.#record().rungs ?? {}).flatMap(([claim, sequence]) => (sequence < size ? [claim] : []));
+  }
+
+  dataHash(sequence: number): string {
+    return parseEntry(this.#store.entries.line(sequence)).data_hash;
   }
 
   stats(): ChainStats {

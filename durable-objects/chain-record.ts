@@ -27,6 +27,8 @@ export interface ChainRecord {
   controlLength: number;
   lineage: Lineage;
   history: History;
+  /** For each threshold claim about a type's count, the sequence at which it became true. */
+  rungs?: Record<string, number>;
   /** What the last run of entries on one day adds to that day. */
   openDay: Day | null;
   inherited: InheritedAge | null;

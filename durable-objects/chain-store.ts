@@ -1,3 +1,4 @@
+import { claimReachedAt } from "../src/credentials/ladder.js";
 import { toHex, utf8 } from "../src/protocol/bytes.js";
 import type { Step } from "../src/protocol/chain-state.js";
 import { type Entry, parseEntry } from "../src/protocol/entry.js";
@@ -139,4 +140,6 @@ function note(record: ChainRecord, step: Step, did: string): void {
   record.state = state;
   record.lineage = nextLineage(record.lineage, entry, did);
   recordStep(record.history, step);
+  const claim = claimReachedAt(entry.event_type, record.history.eventCounts[entry.event_type] ?? 0);
+  if (claim) record.rungs = { ...record.rungs, [claim]: entry.sequence };
 }

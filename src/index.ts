@@ -15,6 +15,8 @@ export {
   type CredentialReport,
   verifyCredential,
 } from "./client/credentials.js";
+export type { AnchorEasOptions, EasAnchored } from "./client/eas.js";
+export { easChecker } from "./client/eas-check.js";
 export { esploraSource } from "./client/esplora.js";
 export type { HttpOptions } from "./client/http.js";
 export { MemoryKeyring, MemoryStorage } from "./client/memory.js";
@@ -27,6 +29,13 @@ export type { LocalStatus } from "./client/standing.js";
 export type { ChainStorage, Keyring } from "./client/storage.js";
 export type { Move, Transfer } from "./client/succession.js";
 export type { SyncOptions, SyncResult } from "./client/sync-chain.js";
+export {
+  type ThresholdOptions,
+  type ThresholdProof,
+  type ThresholdReport,
+  type ThresholdRequest,
+  verifyThreshold,
+} from "./client/threshold.js";
 export { type RemoteOptions, verifyDid, verifyUrl } from "./client/verify-remote.js";
 export type { AddOptions } from "./client/write.js";
 export { tally } from "./governance/tally.js";

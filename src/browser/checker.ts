@@ -6,8 +6,10 @@ import { verifyBundle } from "../anchors/verify-bundle.js";
 import { verifyCredential } from "../client/credentials.js";
 import { RegistryClient } from "../client/registry-client.js";
 import { keysOf, resolveDid } from "../client/resolve.js";
+import { verifyThreshold } from "../client/threshold.js";
 import { verifyEntryAt } from "../client/verify-entry.js";
 import { verifyDid } from "../client/verify-remote.js";
+import { isThresholdProof } from "../credentials/threshold.js";
 import type { Bundle } from "../protocol/bundle.js";
 import { hasCode, messageOf } from "../protocol/errors.js";
 import { isObject, type JsonObject, parseJson } from "../protocol/json.js";
@@ -16,17 +18,21 @@ import { MAX_ANCHOR_FILE_BYTES, MAX_DOCUMENT_BYTES } from "../protocol/limits.js
 import { chunksOf, decodeText, readText } from "../protocol/text-stream.js";
 import { verifyChain } from "../protocol/verify-chain.js";
 import type { Job, News, Verdict } from "./messages.js";
-import { bundleVerdict, chainVerdict, credentialVerdict, sealedVerdict } from "./verdicts.js";
+import { bundleVerdict, chainVerdict, credentialVerdict, sealedVerdict, thresholdVerdict } from "./verdicts.js";
 
 const tell = (news: News): void => postMessage(news);
 
-async function check({ subject, key, roots }: Job): Promise<Verdict> {
+async function check({ subject, key, nonce, roots }: Job): Promise<Verdict> {
   const trust: Trust = { tsaRoots: roots && [await readText(roots.stream(), MAX_ANCHOR_FILE_BYTES, roots.name)] };
   for (const pem of trust.tsaRoots ?? []) certificatesIn(pem);
   if (typeof subject === "string") return checkDid(subject, trust);
   const keys = async () =>
     key === "" ? undefined : key.startsWith("did:") ? keysOf(await resolveDid(key)) : [parsePublicKey(key)];
   const document = await documentIn(subject);
+  if (document && isThresholdProof(document)) {
+    const issuer = key === "" || /^(did|https?):/.test(key) ? { registry: key || location.origin } : { key };
+    return thresholdVerdict(await verifyThreshold(document, { ...issuer, nonce }), key || location.origin);
+  }
   if (document && "checkpoint" in document) {
     return bundleVerdict(
       await verifyBundle(document, { ...trust, registryKeys: await keys() }),
@@ -51,7 +57,7 @@ async function check({ subject, key, roots }: Job): Promise<Verdict> {
   return chainVerdict(await verifyChain(counted(subject), { ...options, key: (await keys())?.[0] }));
 }
 
-/** A bundle or a credential. Anything else is taken for a chain, whose verifier names what it is instead. */
+/** A bundle, a credential or a threshold proof. Anything else is taken for a chain, whose verifier names what it is instead. */
 async function documentIn(file: File): Promise<JsonObject | undefined> {
   try {
     for await (const start of decodeText(file.slice(0, 256).stream()))
@@ -60,7 +66,9 @@ async function documentIn(file: File): Promise<JsonObject | undefined> {
       file.size > MAX_DOCUMENT_BYTES
         ? undefined
         : parseJson(await readText(file.stream(), MAX_DOCUMENT_BYTES, file.name));
-    return isObject(value) && ("checkpoint" in value || "credentialSubject" in value) ? value : undefined;
+    return isObject(value) && ("checkpoint" in value || "credentialSubject" in value || isThresholdProof(value))
+      ? value
+      : undefined;
   } catch {
     return undefined;
   }

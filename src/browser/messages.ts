@@ -2,6 +2,7 @@
 export interface Job {
   subject: File | string;
   key: string;
+  nonce: string;
   roots: File | undefined;
 }
 

@@ -2,6 +2,7 @@ import { earliestVerified } from "../anchors/anchor.js";
 import type { BundleReport } from "../anchors/verify-bundle.js";
 import type { CredentialReport } from "../client/credentials.js";
 import type { Summary } from "../client/registry-client.js";
+import type { ThresholdReport } from "../client/threshold.js";
 import type { Bundle } from "../protocol/bundle.js";
 import { parseEntry } from "../protocol/entry.js";
 import { printable } from "../protocol/errors.js";
@@ -127,6 +128,20 @@ export function credentialVerdict(report: CredentialReport, trusted: boolean): V
       ...Object.entries(report.claims ?? {}).map(
         ([name, value]): Row => [name, typeof value === "string" ? value : JSON.stringify(value)],
       ),
+    ],
+  );
+}
+
+export function thresholdVerdict(report: ThresholdReport, trusted: string): Verdict {
+  if (!report.valid) return invalid(report.errors);
+  return verdict(
+    report.development ? "warn" : "good",
+    "Valid threshold proof",
+    report.development ? DEVELOPMENT : "The registry signed these claims for one of its agents.",
+    [
+      ...report.claims.map((claim): Row => ["Claim", claim]),
+      ["Issued", String(report.issued)],
+      ["On the word of", trusted],
     ],
   );
 }

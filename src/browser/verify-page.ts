@@ -1,10 +1,11 @@
 import type { Job, News, Verdict } from "./messages.js";
 
 const byId = <Element extends HTMLElement>(id: string): Element => document.getElementById(id) as Element;
-const [file, did, key, roots] = [
+const [file, did, key, nonce, roots] = [
   byId<HTMLInputElement>("file"),
   byId<HTMLInputElement>("did"),
   byId<HTMLInputElement>("key"),
+  byId<HTMLInputElement>("nonce"),
   byId<HTMLInputElement>("roots"),
 ];
 const [drop, progress, result] = [byId("drop"), byId<HTMLProgressElement>("progress"), byId("result")];
@@ -49,7 +50,7 @@ function check(subject: Job["subject"] | undefined): void {
     if (data.share !== undefined) progress.value = data.share;
     result.textContent = `${data.entries.toLocaleString("en")} entries so far`;
   };
-  checker.postMessage({ subject, key: key.value.trim(), roots: roots.files?.[0] } satisfies Job);
+  checker.postMessage({ subject, key: key.value.trim(), nonce: nonce.value, roots: roots.files?.[0] } satisfies Job);
 }
 
 // Cleared first, so that choosing the same file again after an edit checks it again.
@@ -57,7 +58,7 @@ file.onclick = () => {
   file.value = "";
 };
 file.onchange = () => check(file.files?.[0]);
-for (const input of [key, roots]) input.onchange = () => check(last);
+for (const input of [key, nonce, roots]) input.onchange = () => check(last);
 byId("ask").onsubmit = (event) => {
   event.preventDefault();
   check(did.value.trim());

@@ -10,7 +10,7 @@ async function holdsChainOrKey(path: string): Promise<boolean> {
   for await (const chunk of fileChunks(path))
     return (
       chunk[0] === 0x1f ||
-      /"(prev_hash|sequence|seq)"\s*:\s*("0{64}|0,\s*"t)|"coc-key\/|PRIVATE KEY|^z3u2/.test(
+      /"(prev_hash|sequence|seq)"\s*:\s*("0{64}|0,\s*"t)|"coc-key\/|PRIVATE KEY|^z3u2|^z\w+\.zUC/.test(
         Buffer.from(chunk).toString("latin1").replaceAll("\0", ""),
       )
     );

@@ -8,6 +8,7 @@ import type { Payload } from "../protocol/payloads.js";
 import { ChainContext, type ChainOptions } from "./context.js";
 import type { NewChain } from "./create.js";
 import type { AttestationTerms, fetchCredential } from "./credentials.js";
+import type { AnchorEasOptions, EasAnchored } from "./eas.js";
 import type { ProveOptions } from "./prove.js";
 import type { Summary } from "./registry-client.js";
 import type { Resolved, Rotated, RotateOptions } from "./rotate.js";
@@ -17,6 +18,7 @@ import type { ChainStorage, Keyring } from "./storage.js";
 import type { Move, Transfer } from "./succession.js";
 import type { Survey } from "./survey.js";
 import type { SyncOptions, SyncResult } from "./sync-chain.js";
+import type { ThresholdProof, ThresholdRequest } from "./threshold.js";
 import { type AddOptions, addEntry } from "./write.js";
 
 /** An entry as programs read it. `line` is exact; numbers in `data` are rounded as JavaScript rounds them. */
@@ -151,6 +153,11 @@ export class Chain {
     return (await import("./prove.js")).prove(this.#context, sequences, options);
   }
 
+  /** Syncs, attests the checkpoint with the Ethereum Attestation Service, and records that. It needs viem. */
+  async anchorEas(options: AnchorEasOptions): Promise<EasAnchored> {
+    return (await import("./eas.js")).anchorEas(this.#context, options);
+  }
+
   /** Moves to the committed key. It works with the current one lost, and while a thief is appending. */
   async rotate(options: RotateOptions = {}): Promise<Rotated> {
     return (await import("./rotate.js")).rotate(this.#context, options);
@@ -208,6 +215,11 @@ export class Chain {
   /** A Verifiable Credential from the registry, of proven facts only. */
   async credential(kind: "birth" | "history"): ReturnType<typeof fetchCredential> {
     return (await import("./credentials.js")).fetchCredential(this.#context, kind);
+  }
+
+  /** A proof of claims such as `age>=180` that does not say which agent made it. */
+  async proveThreshold(claims: readonly string[], request: ThresholdRequest): Promise<ThresholdProof> {
+    return (await import("./threshold.js")).proveThreshold(this.#context, claims, request);
   }
 
   /** Vouches, as this agent, for a capability that a range of another's chain shows. */

@@ -23,6 +23,7 @@ import { checkpoint, consistency, duplicity } from "./routes/log.js";
 import { getSettings, putSettings } from "./routes/owner.js";
 import { proof } from "./routes/proofs.js";
 import { stats } from "./routes/stats.js";
+import { thresholds } from "./routes/thresholds.js";
 
 const ROUTES = [
   registryDocument,
@@ -45,6 +46,7 @@ const ROUTES = [
   getSettings,
   putSettings,
   ...CREDENTIAL_ROUTES,
+  thresholds,
   ...GOVERNANCE_ROUTES,
   ...PAGE_ROUTES,
 ];

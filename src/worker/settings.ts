@@ -1,5 +1,6 @@
 import { certificatesIn } from "../anchors/rfc3161/pem.js";
 import { isUpgradePattern } from "../client/calendar.js";
+import { BbsKey } from "../credentials/bbs-key.js";
 import { isLocalhost, parseDidWeb, parseUrl, registryDid } from "../protocol/did.js";
 import { CocError, quote } from "../protocol/errors.js";
 import { isTypeName } from "../protocol/events.js";
@@ -11,6 +12,7 @@ export const SETTING_NAMES = [
   "PUBLIC_URL",
   "REGISTRY_KEY",
   "RETIRED_REGISTRY_KEYS",
+  "BBS_KEY",
   "REGISTRATION",
   "REGISTRATION_TOKEN",
   "REGISTRATIONS_PER_MINUTE",
@@ -37,6 +39,8 @@ export interface Settings {
   key: SecretKey;
   /** The published keys, the current one first. */
   publicKeys: string[];
+  /** Undefined where threshold proofs are off. */
+  bbsKey: BbsKey | undefined;
   /** Undefined where registration is open. */
   registrationToken: string | undefined;
   registrationsPerMinute: number;
@@ -74,6 +78,7 @@ export async function readSettings(variables: Variables): Promise<Settings> {
     did: registryDid(url.host),
     key,
     publicKeys: [...new Set([key.publicKey, ...retired])],
+    bbsKey: bbsKey(read),
     registrationToken: registrationToken(read),
     registrationsPerMinute: read.count("REGISTRATIONS_PER_MINUTE", 600, 1),
     quotas: {
@@ -154,6 +159,13 @@ function publicUrl(text: string): URL {
     "PUBLIC_URL",
     `must be https://<host name> or http://localhost:<port>, with no path and no IP address, since did:web allows nothing else. It is ${quote(text)}.`,
   );
+}
+
+function bbsKey(read: SettingReader): BbsKey | undefined {
+  const text = read.text("BBS_KEY");
+  const key = BbsKey.parse(text);
+  if (key || text === "") return key;
+  throw badSetting("BBS_KEY", 'must be the whole line that "coc keygen --bbs" prints.');
 }
 
 function registrationToken(read: SettingReader): string | undefined {

@@ -7,14 +7,15 @@ import { ROOT } from "../support/cli.js";
 const names = (text) => text.trim().split(/\s+/).sort();
 const PORTABLE = `
   Chain CocError EVENT_TYPES MemoryKeyring MemoryStorage RegistryClient SecretKey canonicalJson compareChains esploraSource
-  fingerprint resolveDid verifyAnchor verifyBundle verifyChain verifyCredential verifyDid verifyEvidence verifySignature
-  verifyUrl auditTally fleetWeight tally votingWeight`;
+  easChecker fingerprint resolveDid verifyAnchor verifyBundle verifyChain verifyCredential verifyDid verifyEvidence verifySignature
+  verifyThreshold verifyUrl auditTally fleetWeight tally votingWeight`;
 const NODE = "FileKeyring FileStorage initChain openChain restoreChain verifyFile";
 const TYPES = `
+  ThresholdOptions ThresholdProof ThresholdReport ThresholdRequest
   AddOptions AgentState AnchorResult AttestationTerms Bundle BundleReport ByteSource ChainEntry ChainOptions ChainReport
   ChainStatus ChainStorage Compaction CompareOptions Comparison Credential CredentialOptions CredentialReport ErrorCode
   ErrorDetails EventType Evidence EvidenceReport Finding HeaderSource HttpOptions JsonObject Keyring Link LocalStatus Move
-  NewChain Payload Predecessor ProveOptions Receipt RegistryOptions RemoteOptions Resolved RotateOptions Rotated
+  AnchorEasOptions EasAnchored NewChain Payload Predecessor ProveOptions Receipt RegistryOptions RemoteOptions Resolved RotateOptions Rotated
   SessionOptions Summary SyncOptions SyncResult Transfer Trust VerifyOptions Visibility AuditOptions AuditReport Tally Terms Voter`;
 
 function typesOf(path) {

@@ -19,7 +19,11 @@ export const HOST_COMMANDS: Definition[] = [
   {
     usage: "keygen",
     summary: "Make a key for a registry",
-    examples: ["coc keygen | npx wrangler secret put REGISTRY_KEY"],
+    examples: [
+      "coc keygen | npx wrangler secret put REGISTRY_KEY",
+      "coc keygen --bbs | npx wrangler secret put BBS_KEY",
+    ],
+    flags: [["--bbs", "make the key for threshold proofs"]],
     load: async () => (await import("../commands/keygen.js")).keygen,
   },
 ];

@@ -1,9 +1,10 @@
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { BbsKey } from "../../credentials/bbs-key.js";
 import { CocError, hasCode } from "../../protocol/errors.js";
 import { SecretKey } from "../../protocol/keys.js";
 import { SECOND } from "../../protocol/time.js";
-import { makeFolder, replaceFile } from "../durable-file.js";
+import { createFile, makeFolder, PRIVATE_FILE, replaceFile } from "../durable-file.js";
 import { PRIVATE_FOLDER } from "../file-keyring.js";
 import { acquireLock } from "../file-lock.js";
 import { ifExists } from "../io-error.js";
@@ -24,6 +25,15 @@ export async function registryKeyIn(folder: string): Promise<SecretKey> {
   const path = join(folder, "registry-key.json");
   if (!(await ifExists(stat(path)))) await writeKeyFile(path, await SecretKey.generate());
   return readKeyFile(path);
+}
+
+/** The file holds the setting's value, and falls under the folder's format. */
+export async function bbsKeyIn(folder: string): Promise<BbsKey> {
+  const path = join(folder, "bbs-key.txt");
+  if (!(await ifExists(stat(path)))) await createFile(path, `${(await BbsKey.generate()).reveal()}\n`, PRIVATE_FILE);
+  const key = BbsKey.parse((await readFile(path, "utf8")).trim());
+  if (key) return key;
+  throw new CocError("io_error", `${path} holds no BBS key. Restore it from a backup, or delete it to get a new one.`);
 }
 
 /** The address under which the folder was first served. Every DID in it names that address. */

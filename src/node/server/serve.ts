@@ -6,7 +6,7 @@ import { readSettings, type Settings, type Variables } from "../../worker/settin
 import { errnoOf } from "../io-error.js";
 import { packageFile } from "../package-file.js";
 import { PUBLIC_ANCHORS, withDevelopmentAnchors } from "./anchor-settings.js";
-import { claimDataFolder, firstPublicUrl, registryKeyIn } from "./data-folder.js";
+import { bbsKeyIn, claimDataFolder, firstPublicUrl, registryKeyIn } from "./data-folder.js";
 import { startDevelopmentAnchors } from "./development-anchors.js";
 import { applyMigrations } from "./migrate.js";
 import { startTicker } from "./ticker.js";
@@ -57,6 +57,7 @@ export async function serve(options: ServeOptions): Promise<LocalRegistry> {
     const variables = {
       PUBLIC_URL: url,
       REGISTRY_KEY: (await registryKeyIn(data)).reveal(),
+      BBS_KEY: options.variables.BBS_KEY ?? (await bbsKeyIn(data)).reveal(),
       REGISTRATION: "open",
       ...anchoring,
     };

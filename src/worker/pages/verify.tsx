@@ -25,9 +25,13 @@ export const verifyPage = (): Page => ({
           <button type="submit">Verify</button>
         </div>
       </form>
+      <label for="nonce">For a threshold proof: the nonce that you chose</label>
+      <div class="bar">
+        <input id="nonce" autocomplete="off" autocapitalize="off" spellcheck={false} />
+      </div>
       <details>
         <summary>Whom you trust</summary>
-        <label for="key">A key or DID: the agent's for a chain, the registry's for a bundle</label>
+        <label for="key">A key or DID: the agent's for a chain, the registry's for a bundle or a threshold proof</label>
         <div class="bar">
           <input id="key" placeholder="z6Mk… or did:web:…" autocomplete="off" autocapitalize="off" spellcheck={false} />
         </div>

@@ -7,7 +7,7 @@ import { parseCheckpoint } from "../../protocol/checkpoint.js";
 import { keyId } from "../../protocol/did.js";
 import { CocError, quote } from "../../protocol/errors.js";
 import { bundleFor } from "../anchored-proof.js";
-import { agentOf, type RequestContext } from "../context.js";
+import { type Agent, agentOf, type RequestContext } from "../context.js";
 import { readAsJson } from "../respond.js";
 import { json, type Route } from "../route.js";
 import { time } from "../schemas.js";
@@ -28,8 +28,7 @@ const VerifiableCredential = z.object({
   proof: z.looseObject({ cryptosuite: z.literal("eddsa-jcs-2022"), proofValue: z.string() }),
 });
 
-async function provenFacts(c: RequestContext): Promise<ProvenFacts> {
-  const agent = await agentOf(c);
+export async function provenFacts(c: RequestContext, agent: Agent): Promise<ProvenFacts> {
   const { did, name, view } = agent;
   const { genesisHash } = view;
   if (view.status === "duplicitous") {
@@ -82,7 +81,7 @@ function credentialRoute(
     async handle(c) {
       const { did, key } = c.var.settings;
       const issuer = { did, key, verificationMethod: keyId(did, key.publicKey) };
-      return readAsJson(c, await issue(await provenFacts(c), issuer, Date.now()));
+      return readAsJson(c, await issue(await provenFacts(c, await agentOf(c)), issuer, Date.now()));
     },
   };
 }

@@ -11,9 +11,12 @@ import { DidDocument, Summary } from "../schemas.js";
 export const registryDocument: Route = {
   method: "get",
   path: "/.well-known/did.json",
-  summary: "The registry's DID document, with the keys that sign checkpoints",
+  summary: "The registry's DID document, with the keys that sign checkpoints and credentials",
   reply: json(DidDocument),
-  handle: (c) => readAsJson(c, keysDocument(c.var.settings.did, c.var.settings.publicKeys)),
+  handle(c) {
+    const { did, publicKeys, bbsKey } = c.var.settings;
+    return readAsJson(c, keysDocument(did, bbsKey ? [...publicKeys, bbsKey.publicKey] : publicKeys));
+  },
 };
 
 export const didDocument: Route = {

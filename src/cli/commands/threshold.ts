@@ -1,0 +1,49 @@
+import { verifyThreshold } from "../../client/threshold.js";
+import { refusedThreshold } from "../../credentials/threshold.js";
+import { readJsonFile } from "../../node/read-file.js";
+import { hasCode } from "../../protocol/errors.js";
+import { chainOf, required } from "../chain-flags.js";
+import type { CommonFlags, FileFlags } from "../define.js";
+import { deliver } from "../out-file.js";
+import { notice, type Result, row } from "../output.js";
+
+const DEVELOPMENT = "DEVELOPMENT: it rests on a development authority, so it proves nothing to anyone else.";
+
+export async function prove(
+  claims: string[],
+  flags: FileFlags & { nonce?: string; has?: number; out?: string },
+): Promise<Result> {
+  const proof = await chainOf(flags).proveThreshold(claims, {
+    nonce: required(flags.nonce, "--nonce"),
+    has: flags.has,
+  });
+  return deliver(proof, flags.out, [
+    `Wrote a proof of ${proof.claims.join(", ")} to ${flags.out}.`,
+    `It also shows the registry, ${proof.registry}, and the day, ${proof.issued}.`,
+    proof.development && DEVELOPMENT,
+  ]);
+}
+
+export async function verify(
+  path: string,
+  { nonce, registry, key, maxAge }: CommonFlags & { nonce?: string; registry?: string; key?: string; maxAge?: number },
+): Promise<Result> {
+  required(registry ?? key, "--registry or --key");
+  const options = { nonce: required(nonce, "--nonce"), registry, key, maxAgeDays: maxAge, onNotice: notice };
+  const report = await readJsonFile(path, "a threshold proof").then(
+    (document) => verifyThreshold(document, options),
+    (error) => {
+      if (hasCode(error, "invalid_json", "too_large")) return refusedThreshold(error);
+      throw error;
+    },
+  );
+  const lines = report.valid
+    ? [
+        "VALID threshold proof, on the registry's word",
+        row("claims", report.claims.join(", ")),
+        row("issued", String(report.issued)),
+        report.development && DEVELOPMENT,
+      ]
+    : ["INVALID", ...report.errors.map(({ code, message }) => `  ${message} (${code})`)];
+  return { json: report, lines, failed: !report.valid };
+}

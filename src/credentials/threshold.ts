@@ -1,0 +1,177 @@
+import { fromBase64, toBase64, utf8 } from "../protocol/bytes.js";
+import { parseDidWeb, registryDid } from "../protocol/did.js";
+import { CocError, type ErrorCode, expected } from "../protocol/errors.js";
+import { isObject, type JsonObject } from "../protocol/json.js";
+import { DAY, isoTime, parseTimestamp } from "../protocol/time.js";
+import { type BbsKey, ciphersuite, loadBbs, rawBbsKey } from "./bbs-key.js";
+import { fillSlots, orderClaims, SLOTS, slotOf } from "./ladder.js";
+
+export const CREDENTIAL_FORMAT = "coc-threshold-credential/v1";
+const PROOF_FORMAT = "coc-threshold/v1";
+
+/** What every proof discloses. Nothing in it is of one agent. */
+interface Issue {
+  /** The registry's host, from which its DID follows. */
+  registry: string;
+  /** The UTC day, as YYYY-MM-DD. */
+  issued: string;
+  /** It rests on a development authority. */
+  development: boolean;
+}
+
+export interface ThresholdCredential extends Issue {
+  format: typeof CREDENTIAL_FORMAT;
+  /** One for each slot; empty where the claim is not true. */
+  claims: string[];
+  signature: string;
+}
+
+export interface ThresholdProof extends Issue {
+  format: typeof PROOF_FORMAT;
+  claims: string[];
+  proof: string;
+}
+
+/** Unless it is valid, it repeats nothing that the file says. */
+export interface ThresholdReport {
+  valid: boolean;
+  claims: string[];
+  issued: string | null;
+  development: boolean;
+  errors: { code: ErrorCode; message: string }[];
+}
+
+const headerOf = ({ registry, issued, development }: Issue): Uint8Array =>
+  utf8(JSON.stringify([PROOF_FORMAT, registryDid(registry), issued, development]));
+
+/** Three points, four scalars, and a scalar for each hidden message. */
+const proofLength = (disclosed: number): number => 3 * 48 + (4 + SLOTS - disclosed) * 32;
+
+const midnightOf = (day: string): number => parseTimestamp(`${day}T00:00:00Z`) ?? Number.NaN;
+
+function hasIssue(value: JsonObject): value is JsonObject & Issue {
+  const { registry, issued, development } = value;
+  if (typeof registry !== "string" || typeof issued !== "string" || typeof development !== "boolean") return false;
+  return parseDidWeb(registryDid(registry))?.host === registry && !Number.isNaN(midnightOf(issued));
+}
+
+export const isThresholdProof = (value: JsonObject): boolean =>
+  typeof value.format === "string" && value.format.startsWith("coc-threshold/");
+
+export function checkNonce(nonce: string): void {
+  if (typeof nonce === "string" && nonce !== "") return;
+  throw new CocError("usage", "Give the nonce: the text that the verifier chose for this proof.");
+}
+
+export async function issueThresholds(
+  facts: { registry: string; claims: readonly string[]; development: boolean },
+  key: BbsKey,
+  now: number,
+): Promise<ThresholdCredential> {
+  const issue = { registry: facts.registry, issued: isoTime(now).slice(0, 10), development: facts.development };
+  const claims = fillSlots(facts.claims);
+  const signature = toBase64(await key.sign(headerOf(issue), claims.map(utf8)));
+  return { format: CREDENTIAL_FORMAT, ...issue, claims, signature };
+}
+
+/** `key` is the one that the registry publishes: a credential under any other could mark its holder. */
+export async function deriveThreshold(
+  credential: JsonObject,
+  wanted: readonly string[],
+  { key, nonce }: { key: string; nonce: string },
+): Promise<ThresholdProof> {
+  const unsound = new CocError(
+    "registry_inconsistent",
+    "The registry's threshold credential does not verify under its published key. Try again, or tell its operator.",
+  );
+  const { format, claims: held } = credential;
+  const signature = fromBase64(String(credential.signature));
+  if (format !== CREDENTIAL_FORMAT || !hasIssue(credential) || !signature) throw unsound;
+  if (!Array.isArray(held) || held.length !== SLOTS) throw unsound;
+  const claims = orderClaims(wanted);
+  const untrue = claims.filter((claim) => held[slotOf(claim)] !== claim);
+  if (untrue.length > 0) {
+    throw new CocError(
+      "bad_proof",
+      `This chain's anchored history does not show ${untrue.join(" or ")}. Claim less, or sync and wait for an anchor.`,
+    );
+  }
+  const bbs = await loadBbs();
+  const messages = held.map((claim) => utf8(String(claim)));
+  const signed = { publicKey: rawBbsKey(key), header: headerOf(credential), messages, signature, ciphersuite };
+  if (!(await bbs.verifySignature(signed).catch(() => false))) throw unsound;
+  const shown = { presentationHeader: utf8(nonce), disclosedMessageIndexes: claims.map(slotOf) };
+  const proof = toBase64(await bbs.deriveProof({ ...signed, ...shown }));
+  const { registry, issued, development } = credential;
+  return { format: PROOF_FORMAT, registry, issued, development, claims, proof };
+}
+
+export interface ThresholdTerms {
+  key: string;
+  /** The host that must have issued it. Left out, the key alone says so. */
+  registry: string | undefined;
+  nonce: string;
+  maxAgeDays: number;
+  now: number;
+}
+
+export function refusedThreshold({ code, message }: CocError): ThresholdReport {
+  return { valid: false, claims: [], issued: null, development: false, errors: [{ code, message }] };
+}
+
+export async function checkThreshold(document: unknown, terms: ThresholdTerms): Promise<ThresholdReport> {
+  const publicKey = rawBbsKey(terms.key);
+  try {
+    const { issue, claims, proof } = readProof(document);
+    checkIssue(issue, terms);
+    const holds = await (await loadBbs())
+      .verifyProof({
+        publicKey,
+        proof,
+        header: headerOf(issue),
+        presentationHeader: utf8(terms.nonce),
+        disclosedMessages: claims.map(utf8),
+        disclosedMessageIndexes: claims.map(slotOf),
+        ciphersuite,
+      })
+      // The library throws for bytes that are no point on the curve.
+      .catch(() => false);
+    if (holds) return { valid: true, claims, issued: issue.issued, development: issue.development, errors: [] };
+    throw new CocError("bad_proof", "The proof is for another nonce or another registry's key, or has been changed.");
+  } catch (error) {
+    return refusedThreshold(expected(error));
+  }
+}
+
+function readProof(document: unknown): { issue: Issue; claims: string[]; proof: Uint8Array } {
+  if (!isObject(document) || !isThresholdProof(document))
+    throw new CocError("bad_proof", 'This is not a threshold proof. Make one with "coc threshold prove".');
+  if (document.format !== PROOF_FORMAT)
+    throw new CocError("unknown_version", `This release reads only ${PROOF_FORMAT}. Upgrade coc-registry.`);
+  const damaged = new CocError("bad_proof", "The threshold proof is damaged, or has been changed. Ask for a new one.");
+  let claims: string[];
+  try {
+    claims = orderClaims(document.claims as string[]);
+  } catch (error) {
+    expected(error);
+    throw damaged;
+  }
+  const proof = typeof document.proof === "string" ? fromBase64(document.proof) : undefined;
+  // The library's work grows with the proof's length, so that is checked first.
+  if (!hasIssue(document) || claims.length === 0 || proof?.length !== proofLength(claims.length)) throw damaged;
+  return { issue: document, claims, proof };
+}
+
+function checkIssue({ registry, issued }: Issue, terms: ThresholdTerms): void {
+  if (terms.registry !== undefined && terms.registry !== registry)
+    throw new CocError("wrong_identity", `The proof names the registry ${registry}, not ${terms.registry}.`);
+  const days = Math.floor((terms.now - midnightOf(issued)) / DAY);
+  // Near midnight, two honest clocks can differ on the day.
+  if (days < -1) throw new CocError("bad_timestamp", `Its issue day, ${issued}, is in the future. Check your clock.`);
+  if (days > terms.maxAgeDays) {
+    throw new CocError(
+      "bad_timestamp",
+      `It was issued on ${issued}, and may be ${terms.maxAgeDays} days old at most. Ask for a new proof.`,
+    );
+  }
+}

@@ -1,0 +1,55 @@
+import { z } from "@hono/zod-openapi";
+import { claimsReached, hasClaim, SLOTS } from "../../credentials/ladder.js";
+import { CREDENTIAL_FORMAT, issueThresholds } from "../../credentials/threshold.js";
+import { CocError } from "../../protocol/errors.js";
+import { DAY } from "../../protocol/time.js";
+import { requireOwner } from "../access.js";
+import { agentOf } from "../context.js";
+import { queryOf } from "../request.js";
+import { readAsJson } from "../respond.js";
+import { json, type Route } from "../route.js";
+import { digits } from "../schemas.js";
+import { provenFacts } from "./credentials.js";
+
+const Query = z.object({ has: digits.optional().describe("The sequence of an entry whose data hash is signed too") });
+
+const ThresholdCredential = z.object({
+  format: z.literal(CREDENTIAL_FORMAT),
+  registry: z.string().describe("The registry's host"),
+  issued: z.string().describe("The UTC day"),
+  development: z.boolean().describe("It rests on a development authority"),
+  claims: z.array(z.string()).length(SLOTS).describe("Empty where a claim is not true"),
+  signature: z.string().describe("BBS, in base64"),
+});
+
+export const thresholds: Route = {
+  method: "get",
+  path: "/agents/{name}/credentials/thresholds",
+  summary: "A BBS credential of the chain's anchored age and counts, from which its owner derives threshold proofs",
+  token: "required",
+  query: Query,
+  reply: json(ThresholdCredential),
+  async handle(c) {
+    const { bbsKey, host } = c.var.settings;
+    const agent = await agentOf(c);
+    if (!bbsKey)
+      throw new CocError("not_found", "This registry has no threshold proofs. Its operator can set BBS_KEY.");
+    await requireOwner(c, agent);
+    const { has } = queryOf(c, Query);
+    const { provenSince, lastProven, checkpoint, development } = await provenFacts(c, agent);
+    const { size } = checkpoint;
+    const claims = [
+      ...claimsReached("age", (lastProven - provenSince) / DAY),
+      ...claimsReached("entries", size),
+      ...(await agent.chain.rungsWithin(size)),
+    ];
+    if (has !== undefined && has >= size) {
+      throw new CocError(
+        "not_found",
+        `Only entries 0 to ${size - 1} are anchored. Sync, and wait with "coc prove ${has} --wait".`,
+      );
+    }
+    if (has !== undefined) claims.push(hasClaim(await agent.chain.dataHash(has)));
+    return readAsJson(c, await issueThresholds({ registry: host, claims, development }, bbsKey, Date.now()));
+  },
+};

@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { Desk, startRegistry } from "../support/cli.js";
+
+test("an agent proves a claim to a stranger, who checks it online and offline", async () => {
+  const registry = await startRegistry({ vars: { ANCHOR_INTERVAL_SECONDS: 0 }, args: ["--tick", "0.2"] });
+  const desk = new Desk();
+  await desk.ok("init", "--agent", "alex", "--registry", registry.url);
+  await desk.ok("prove", "0", "--wait");
+  const claim = `has:${desk.entries()[0].data_hash}`;
+  const prove = (wanted) => desk.json("threshold", "prove", wanted, "--nonce", "n1", "--out", "proof.json");
+  const verify = (...args) => desk.json("threshold", "verify", "proof.json", ...args);
+
+  expect(await prove("age>=180")).toMatchObject({ exit: 1, error: { code: "bad_proof" } });
+  expect(await prove("age>=100")).toMatchObject({
+    exit: 2,
+    error: { message: expect.stringContaining("age>=90 and age>=180") },
+  });
+  expect(await prove(claim)).toMatchObject({ exit: 0, format: "coc-threshold/v1", claims: [claim] });
+  const valid = { exit: 0, valid: true, claims: [claim], development: true, errors: [] };
+  expect(await verify("--registry", registry.url, "--nonce", "n1")).toMatchObject(valid);
+
+  const key = (await registry.get("/.well-known/did.json")).verificationMethod.at(-1).publicKeyMultibase;
+  await registry.stop();
+  expect(await verify("--key", key, "--nonce", "n1", "--max-age", "1")).toMatchObject(valid);
+  const other = await desk.ok("keygen", "--bbs");
+  expect(await verify("--key", other.public_key, "--nonce", "n1")).toMatchObject({ exit: 1, valid: false, claims: [] });
+});
