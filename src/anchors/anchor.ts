@@ -1,9 +1,13 @@
+import type { EasAnchor } from "../protocol/bundle.js";
 import type { AnchorResult, AnchorStatus } from "../protocol/report.js";
 
 export type { AnchorResult, AnchorStatus };
 
 /** The 80-byte Bitcoin header at a height, or undefined if there is no such block. It throws if it cannot tell. */
 export type HeaderSource = (height: number) => Promise<Uint8Array | undefined>;
+
+/** Judges an Ethereum attestation that is well formed and names the checkpoint. It throws if it cannot tell. */
+export type EasChecker = (anchor: EasAnchor) => Promise<AnchorResult>;
 
 /** Whom the reader trusts. It is an argument, never a global. */
 export interface Trust {
@@ -13,6 +17,8 @@ export interface Trust {
   tsaRoots?: readonly string[];
   /** Without it no Bitcoin anchor is more than `unconfirmed`. */
   bitcoin?: HeaderSource;
+  /** From `easChecker`. Without it no Ethereum attestation is more than `unconfirmed`. */
+  eas?: EasChecker;
 }
 
 export function invalidAnchor(type: string, detail: string): AnchorResult {

@@ -6,6 +6,7 @@ import { type Finding, findingOf } from "../protocol/report.js";
 import { type AnchorResult, earliestVerified, type Trust } from "./anchor.js";
 import { isInBatch } from "./batch.js";
 import { checkAnchor } from "./check-anchor.js";
+import { checkEas } from "./eas.js";
 
 export interface BundleReport {
   valid: boolean;
@@ -22,15 +23,22 @@ export interface BundleReport {
 /** Checks a parsed bundle. It goes online only through a source in `trust`, and throws only if that source does. */
 export async function verifyBundle(value: unknown, trust: Trust = {}): Promise<BundleReport> {
   let bundle: Bundle;
+  let checkpoint: Checkpoint;
   try {
     bundle = asBundle(value);
-    checkBatch(bundle, (await checkInclusion(bundle, trust.registryKeys)).checkpoint);
+    ({ checkpoint } = await checkInclusion(bundle, trust.registryKeys));
+    checkBatch(bundle, checkpoint);
   } catch (error) {
     return summarize([], [expected(error)], "unchecked");
   }
   const anchors: AnchorResult[] = [];
-  for (const anchor of bundle.anchors)
-    anchors.push(await checkAnchor(anchor, fromHex(bundle.batch?.root ?? ""), trust));
+  for (const anchor of bundle.anchors) {
+    anchors.push(
+      anchor.type === "eas"
+        ? await checkEas(anchor, checkpoint, trust)
+        : await checkAnchor(anchor, fromHex(bundle.batch?.root ?? ""), trust),
+    );
+  }
   const errors = anchors
     .filter(({ status }) => status === "invalid")
     .map(({ detail }) => new CocError("bad_anchor", detail));
@@ -38,7 +46,7 @@ export async function verifyBundle(value: unknown, trust: Trust = {}): Promise<B
 }
 
 function checkBatch({ batch, anchors }: Bundle, checkpoint: Checkpoint): void {
-  if (!batch && anchors.length > 0)
+  if (!batch && anchors.some(({ type }) => type !== "eas"))
     throw new CocError("bad_proof", "The bundle has anchors, but no batch that ties them to its checkpoint.");
   if (batch && !isInBatch(checkpoint, batch))
     throw new CocError("bad_proof", "The batch path does not lead from the checkpoint to the batch's root.");

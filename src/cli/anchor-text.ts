@@ -13,6 +13,8 @@ export function whyUnproven(anchors: readonly AnchorResult[]): string {
   const sound = anchors.find(({ status }) => status === "unconfirmed");
   if (sound?.type === "rfc3161")
     return "not proven: the authority is not one that you trust. If you do, name its root with --tsa-root";
+  if (sound?.type === "eas")
+    return "not proven: only an attestation on chain, looked up with --eth-rpc in a contract that you trust, proves a time";
   if (sound) return "not proven: the Bitcoin block was checked against no source. Name one with --esplora";
   if (anchors.length > 0)
     return "not proven yet: there is only a calendar's promise. Fetch the proof again in some hours";

@@ -1,6 +1,7 @@
-import { type Bundle, checkInclusion } from "../protocol/bundle.js";
+import { isEasAnchor, namesCheckpoint } from "../anchors/eas.js";
+import { type Bundle, checkInclusion, type EasAnchor } from "../protocol/bundle.js";
 import { parseCheckpoint } from "../protocol/checkpoint.js";
-import { type Entry, lineWith } from "../protocol/entry.js";
+import { dataOf, type Entry, lineWith } from "../protocol/entry.js";
 import { CocError } from "../protocol/errors.js";
 import { isCount, isObject } from "../protocol/json.js";
 import { SECOND } from "../protocol/time.js";
@@ -13,6 +14,8 @@ export interface ProveOptions {
   hideData?: boolean;
   /** How long to wait for the entries to be anchored, in milliseconds. If they are not by then, it throws. */
   waitForAnchor?: number;
+  /** Prove at the earliest Ethereum attestation that covers the entries, and include it. */
+  eas?: boolean;
 }
 
 /** The paths come from the registry and the lines from the local chain, so withheld data can be disclosed. */
@@ -24,6 +27,11 @@ export async function prove(
   if (sequences.length === 0 || !sequences.every(isCount)) {
     throw new CocError("usage", "Name the entries to prove by their sequences: whole numbers, from 0.");
   }
+  if (options.eas && options.waitForAnchor)
+    throw new CocError(
+      "usage",
+      "An attestation is not the registry's to make, so there is nothing to wait for. Prove without waiting.",
+    );
   const entries: Entry[] = [];
   const index = await context.withLog(async (log) => {
     for (const sequence of [...new Set(sequences)].sort((a, b) => a - b)) entries.push(await log.entry(sequence));
@@ -31,24 +39,52 @@ export async function prove(
   });
   const registry = await context.registry(index);
   // The last entry decides the tree, since a tree that covers it covers the others.
-  const last = await anchoredProof(context, registry, entries.at(-1) as Entry, options.waitForAnchor ?? 0);
+  const latest = entries.at(-1) as Entry;
+  const last = options.eas
+    ? await attestedProof(context, registry, latest)
+    : await anchoredProof(context, registry, latest, options.waitForAnchor ?? 0);
   const { size } = parseCheckpoint(last.checkpoint);
   const bundle: Bundle = { ...last, entries: [] };
   for (const entry of entries) {
     const { sequence, entry_hash } = entry;
-    const { path = [] } = (entry === entries.at(-1) ? last : await proofOf(registry, entry, size)).entries[0] ?? {};
+    const { path = [] } = (entry === latest ? last : await proofOf(registry, entry, size)).entries[0] ?? {};
     bundle.entries.push({ sequence, entry_hash, path, line: options.hideData ? lineWith(entry) : entry.line });
   }
   await checkInclusion(bundle, await registry.registryKeys());
   return bundle;
 }
 
-async function proofOf(registry: RegistryClient, { sequence, entry_hash }: Entry, size?: number): Promise<Bundle> {
+export async function proofOf(
+  registry: RegistryClient,
+  { sequence, entry_hash }: Entry,
+  size?: number,
+): Promise<Bundle> {
   const bundle = await orMissing(registry.proof(sequence, { entry_hash, size }));
   if (bundle) return bundle;
   throw new CocError("not_found", `The registry does not have entry ${sequence} yet. Run "coc sync" first.`, {
     sequence,
   });
+}
+
+async function attestedProof(context: ChainContext, registry: RegistryClient, entry: Entry): Promise<Bundle> {
+  const covering: EasAnchor[] = [];
+  await context.withLog(async (log) => {
+    for await (const note of log.entries(entry.sequence + 1)) {
+      const anchor = note.event_type === "EXTERNAL_ANCHOR" ? dataOf(note)?.attestation : undefined;
+      if (isEasAnchor(anchor) && anchor.size > entry.sequence && anchor.size <= note.sequence) covering.push(anchor);
+    }
+  });
+  for (const anchor of covering) {
+    const bundle = await proofOf(registry, entry, anchor.size);
+    // One made before a move or a rebase is of another origin or root.
+    if (namesCheckpoint(anchor, parseCheckpoint(bundle.checkpoint)))
+      return { ...bundle, anchors: [...bundle.anchors, anchor] };
+  }
+  throw new CocError(
+    "not_found",
+    `No Ethereum attestation covers entry ${entry.sequence}. Run "coc anchor eas" first.`,
+    { sequence: entry.sequence },
+  );
 }
 
 async function anchoredProof(
@@ -93,4 +129,6 @@ async function anchoredProof(
 }
 
 export const isTimed = ({ anchors }: Bundle): boolean =>
-  anchors.some((anchor) => anchor.type === "rfc3161" || "block_header" in anchor);
+  anchors.some(
+    (anchor) => anchor.type === "rfc3161" || "block_header" in anchor || (anchor.type === "eas" && !anchor.offchain),
+  );

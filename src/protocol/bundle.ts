@@ -23,8 +23,23 @@ export interface BatchProof {
   root: string;
 }
 
+/** An Ethereum attestation of a checkpoint. Hex is in lower case, and all but `root` starts with 0x. */
+export type EasAnchor = {
+  type: "eas";
+  version: 1;
+  origin: string;
+  size: number;
+  root: string;
+  chain_id: number;
+  contract: string;
+  attester: string;
+  uid: string;
+  /** Absent if the attestation is on chain. `time` is in seconds. */
+  offchain?: { contract_version: string; time: number; salt: string; signature: string };
+};
+
 export type Anchor =
-  { type: "rfc3161"; response: string } | { type: "opentimestamps"; proof: string; block_header?: string };
+  { type: "rfc3161"; response: string } | { type: "opentimestamps"; proof: string; block_header?: string } | EasAnchor;
 
 /** The one shape of an inclusion proof, anchored or not. */
 export interface Bundle {

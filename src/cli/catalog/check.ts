@@ -1,4 +1,4 @@
-import { type Definition, FILE, type Flag, repeated } from "../define.js";
+import { type Definition, FILE, type Flag, type Group, repeated } from "../define.js";
 
 export const TSA_ROOT: Flag = [
   "--tsa-root <pem>",
@@ -11,10 +11,11 @@ export const REGISTRY_KEY: Flag = [
   "the registry's key: multibase, hex, a PEM file, or a DID to resolve",
 ];
 
+const EAS_CONTRACT: Flag = ["--eas-contract <address>", "trust this EAS contract, in place of the known one"];
 const TOKEN: Flag = ["--token <token>", "a read token, for a chain that is not public (or $COC_TOKEN)"];
 const ALLOW_TYPE: Flag = ["--allow-type <type>", "accept this event type too", repeated];
 
-export const CHECK_COMMANDS: Definition[] = [
+export const CHECK_COMMANDS: (Definition | Group)[] = [
   {
     usage: "verify [file|url|did]",
     summary: "Verify a whole chain, of either format. - is standard input",
@@ -51,6 +52,7 @@ export const CHECK_COMMANDS: Definition[] = [
     examples: ["coc prove 1 4 --out proof.json"],
     flags: [
       ["--wait", "wait for an anchor, up to ten minutes"],
+      ["--eas", "include the earliest Ethereum attestation that covers them"],
       ["--hide-data", "show the entries without their data"],
       ["--out <path>", "write the bundle there"],
       FILE,
@@ -61,7 +63,14 @@ export const CHECK_COMMANDS: Definition[] = [
     usage: "verify-proof <file>",
     summary: "Check a bundle, a memory proof, or evidence of duplicity. Never online unless asked",
     examples: ["coc verify-proof proof.json --registry-key did:web:example.com"],
-    flags: [REGISTRY_KEY, TSA_ROOT, ESPLORA, ["--approver <key>", "for a memory proof: who must have approved it"]],
+    flags: [
+      REGISTRY_KEY,
+      TSA_ROOT,
+      ESPLORA,
+      ["--eth-rpc <url>", "look Ethereum attestations up at this node"],
+      EAS_CONTRACT,
+      ["--approver <key>", "for a memory proof: who must have approved it"],
+    ],
     load: async () => (await import("../commands/verify-proof.js")).verifyProof,
   },
   {
@@ -70,5 +79,25 @@ export const CHECK_COMMANDS: Definition[] = [
     examples: ["coc verify-anchor alex-7.ots --digest ENTRY_HASH --esplora https://blockstream.info/api"],
     flags: [["--digest <hex>", "the hash that was timestamped"], TSA_ROOT, ESPLORA],
     load: async () => (await import("../commands/verify-anchor.js")).verifyAnchor,
+  },
+  {
+    usage: "anchor",
+    summary: "Anchor a chain yourself, on Ethereum",
+    commands: [
+      {
+        usage: "eas",
+        summary: "Attest the chain's checkpoint with the Ethereum Attestation Service, off chain or on",
+        examples: ["coc anchor eas --network base --eth-rpc https://rpc.example.com --key-file wallet.key"],
+        flags: [
+          ["--network <name>", "base, optimism, base-sepolia or optimism-sepolia (default: the node's, or base)"],
+          ["--eth-rpc <url>", "attest on chain through this node, which costs gas"],
+          EAS_CONTRACT,
+          ["--key-file <file>", "the wallet's secret key, in hex (default: $COC_ETH_KEY)"],
+          ["--yes", "pay without asking"],
+          FILE,
+        ],
+        load: async () => (await import("../commands/anchor-eas.js")).anchorEas,
+      },
+    ],
   },
 ];

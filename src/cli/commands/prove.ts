@@ -20,16 +20,17 @@ export function sequencesFrom(words: readonly string[]): number[] {
 
 export async function prove(
   words: string[],
-  flags: FileFlags & { hideData?: boolean; wait?: boolean; out?: string },
+  flags: FileFlags & { hideData?: boolean; wait?: boolean; eas?: boolean; out?: string },
 ): Promise<Result> {
   const bundle = await chainOf(flags).prove(sequencesFrom(words), {
     hideData: flags.hideData,
+    eas: flags.eas,
     waitForAnchor: flags.wait ? MAX_ANCHOR_WAIT : 0,
   });
   return deliver(bundle, flags.out, [
     `Wrote a proof of ${entries(bundle.entries.length)} to ${flags.out}, ${flags.hideData ? "without" : "with"} the data.`,
-    !isTimed(bundle) && NO_ANCHOR_YET,
-    `Next: ${COC} verify-proof ${shellWord(flags.out ?? "")}`,
+    !isTimed(bundle) && (flags.eas ? "Its attestation is off chain, so it proves no time." : NO_ANCHOR_YET),
+    `Next: ${COC} verify-proof ${shellWord(flags.out ?? "")}${bundle.anchors.some((anchor) => anchor.type === "eas" && !anchor.offchain) ? " --eth-rpc URL" : ""}`,
     isLocalhost(homeOf(bundle.did)?.host ?? "") &&
       'Add the --tsa-root that "coc serve" printed, to trust its development authority.',
   ]);

@@ -1,5 +1,6 @@
 import type { Trust } from "../../anchors/anchor.js";
 import { verifyBundle } from "../../anchors/verify-bundle.js";
+import { easChecker } from "../../client/eas-check.js";
 import { readJsonFile } from "../../node/read-file.js";
 import type { Bundle } from "../../protocol/bundle.js";
 import { parseCheckpoint } from "../../protocol/checkpoint.js";
@@ -12,8 +13,11 @@ import { entries, type Result, row } from "../output.js";
 import { findingText } from "../report-text.js";
 import { type TrustFlags, trustFrom } from "../trust-flags.js";
 
-export async function verifyProof(file: string, flags: TrustFlags & { approver?: string }): Promise<Result> {
-  const trust = await trustFrom(flags);
+export async function verifyProof(
+  file: string,
+  flags: TrustFlags & { approver?: string; ethRpc?: string; easContract?: string },
+): Promise<Result> {
+  const trust = { ...(await trustFrom(flags)), eas: easChecker({ rpcUrl: flags.ethRpc, contract: flags.easContract }) };
   const document = await readJsonFile(file, "a proof bundle");
   if (isObject(document) && "rival" in document) return evidenceResult(document as unknown as Evidence, trust);
   if (isObject(document) && String(document.format).startsWith("coc-memory-proof/")) {

@@ -60,11 +60,13 @@ function treeOf({ did, checkpoint, batch, anchors }: Bundle): AnchoredTree {
     did,
     checkpoint,
     batch: batch && { index: batch.index, size: batch.size, path: batch.path, root: batch.root },
-    anchors: anchors.map(
-      (anchor): Anchor =>
-        anchor.type === "rfc3161"
-          ? { type: anchor.type, response: anchor.response }
-          : { type: anchor.type, proof: anchor.proof, block_header: anchor.block_header },
-    ),
+    anchors: anchors
+      .filter((anchor) => anchor.type !== "eas")
+      .map(
+        (anchor): Anchor =>
+          anchor.type === "rfc3161"
+            ? { type: anchor.type, response: anchor.response }
+            : { type: anchor.type, proof: anchor.proof, block_header: anchor.block_header },
+      ),
   };
 }
