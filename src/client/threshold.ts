@@ -32,7 +32,7 @@ export interface ThresholdOptions extends HttpOptions {
   nonce: string;
   /** The address or the DID of the registry whose word you take. */
   registry?: string;
-  /** Its BBS key, in multibase. With it nothing is fetched. */
+  /** Its BBS key in multibase, in place of `registry`. With it nothing is fetched. */
   key?: string;
   /** How many UTC days may have begun since the issue day. The default is 30. */
   maxAgeDays?: number;
@@ -56,6 +56,9 @@ export async function verifyThreshold(document: unknown, options: ThresholdOptio
   const { nonce, key, registry, maxAgeDays = DEFAULT_MAX_AGE_DAYS, now = Date.now() } = options;
   if (!(maxAgeDays >= 0)) throw new CocError("usage", "The greatest age is a number of days, 0 or more.");
   const terms = { nonce, maxAgeDays, now };
+  // A key is not checked against a registry, so the pair would show another registry's proof as that one's.
+  if (key !== undefined && registry !== undefined)
+    throw new CocError("usage", "Name the registry that you trust, or give its BBS key, but not both.");
   if (key !== undefined) return checkThreshold(document, { ...terms, key, registry: undefined });
   // Anyone can run a registry, so the one that the file names is never taken on the file's word.
   if (typeof registry !== "string")

@@ -82,7 +82,7 @@ test("/verify takes a good chain of either format, refuses a tampered one, and s
     /Invalid.*data_hash_mismatch.*entry 1, line 2/s,
   );
   expect(await drop(await gzip(SAVED_FORMS["UTF-16 from PowerShell"](await referenceLines(9))))).toMatch(
-    /Valid chain of 9.*no signature.*reference/s,
+    /Valid chain of 9.*No signature.*reference/s,
   );
   expect(await drop((await TestAgent.create(HOSTILE)).text())).toContain(HOSTILE);
   expect([await page.locator("#result img").count(), await page.title()]).toEqual([

@@ -22,6 +22,10 @@ test("an agent proves a claim to a stranger, who checks it online and offline", 
   const key = (await registry.get("/.well-known/did.json")).verificationMethod.at(-1).publicKeyMultibase;
   await registry.stop();
   expect(await verify("--key", key, "--nonce", "n1", "--max-age", "1")).toMatchObject(valid);
+  expect(await verify("--key", key, "--registry", "https://other.example", "--nonce", "n1")).toMatchObject({
+    exit: 2,
+    error: { message: expect.stringContaining("not both") },
+  });
   const other = await desk.ok("keygen", "--bbs");
   expect(await verify("--key", other.public_key, "--nonce", "n1")).toMatchObject({ exit: 1, valid: false, claims: [] });
 });
