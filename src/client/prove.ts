@@ -74,6 +74,8 @@ async function attestedProof(context: ChainContext, registry: RegistryClient, en
       if (isEasAnchor(anchor) && anchor.size > entry.sequence && anchor.size <= note.sequence) covering.push(anchor);
     }
   });
+  // Only an on-chain one proves a time, so those come first.
+  covering.sort((a, b) => Number(Boolean(a.offchain)) - Number(Boolean(b.offchain)));
   for (const anchor of covering) {
     const bundle = await proofOf(registry, entry, anchor.size);
     // One made before a move or a rebase is of another origin or root.

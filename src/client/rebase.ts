@@ -22,7 +22,9 @@ export interface Rebased {
   pulled: number;
 }
 
-const isNote = (entry: Entry): boolean => entry.event_type === "EXTERNAL_ANCHOR";
+/** The registry can tell of its own anchors again. An Ethereum attestation is recorded nowhere else. */
+const isNote = (entry: Entry): boolean =>
+  entry.event_type === "EXTERNAL_ANCHOR" && dataOf(entry)?.anchor_type !== "eas";
 
 /**
  * Takes the registry's branch, and adds the local one's events again after it. The file changes in one atomic write,

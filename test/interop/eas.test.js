@@ -123,6 +123,21 @@ test("off chain it is only the signer's word, and no field of it can be changed"
     expect((await judge(edited(bundle, change))).status).toBe("invalid");
 });
 
+test("a paid attestation outlives a rebase, and is preferred to an earlier free one", async () => {
+  const desk = await agent("raced");
+  await desk.ok("anchor", "eas");
+  const { attestation } = await desk.ok("anchor", "eas", "--eth-rpc", rpc, "--yes");
+  const paid = desk.read();
+  desk.write("chain.jsonl", paid.replace(/[^\n]*\n$/, ""));
+  await desk.ok("add", "decide", "got there first");
+  await desk.ok("sync", "--no-anchor-notes");
+  desk.write("chain.jsonl", paid);
+
+  expect(await desk.json("sync")).toMatchObject({ exit: 1, error: { code: "diverged" } });
+  expect((await desk.ok("sync", "--rebase")).rebased).toMatchObject({ readded: 1 });
+  expect((await proof(desk, 0)).anchors.at(-1)).toEqual(attestation);
+});
+
 test("a refusal names its cause, and neither writes nor sends anything", async () => {
   const desk = await agent("refused");
   const before = [desk.read(), await evm.provider.send("eth_blockNumber")];
