@@ -1,13 +1,7 @@
-/// <reference path="./bbs-signatures.d.ts" />
-
 import { concat, equalBytes } from "../protocol/bytes.js";
 import { CocError } from "../protocol/errors.js";
 import { fromMultibase, toMultibase } from "../protocol/keys.js";
-
-export const ciphersuite = "BLS12-381-SHA-256";
-
-/** Setting the curve up is slow, so it is loaded only by what uses it. */
-export const loadBbs = () => import("@digitalbazaar/bbs-signatures");
+import { ciphersuite, loadBbs } from "./bbs-library.js";
 
 /** The multicodecs bls12_381-g2-pub and bls12_381-g2-priv. */
 const PUBLIC_PREFIX = Uint8Array.of(0xeb, 0x01);

@@ -3,7 +3,8 @@ import { parseDidWeb, registryDid } from "../protocol/did.js";
 import { CocError, type ErrorCode, expected } from "../protocol/errors.js";
 import { isObject, type JsonObject } from "../protocol/json.js";
 import { DAY, isoTime, parseTimestamp } from "../protocol/time.js";
-import { type BbsKey, ciphersuite, loadBbs, rawBbsKey } from "./bbs-key.js";
+import { type BbsKey, rawBbsKey } from "./bbs-key.js";
+import { ciphersuite, loadBbs } from "./bbs-library.js";
 import { fillSlots, orderClaims, SLOTS, slotOf } from "./ladder.js";
 
 export const CREDENTIAL_FORMAT = "coc-threshold-credential/v1";
