@@ -34,6 +34,8 @@ export interface ThresholdOptions extends HttpOptions {
   registry?: string;
   /** Its BBS key in multibase, in place of `registry`. With it nothing is fetched. */
   key?: string;
+  /** Claims that the proof must show, such as `age>=180`. A higher rung will do. */
+  require?: readonly string[];
   /** How many UTC days may have begun since the issue day. The default is 30. */
   maxAgeDays?: number;
   /** In milliseconds. */
@@ -55,7 +57,7 @@ export async function verifyThreshold(document: unknown, options: ThresholdOptio
   checkNonce(options?.nonce);
   const { nonce, key, registry, maxAgeDays = DEFAULT_MAX_AGE_DAYS, now = Date.now() } = options;
   if (!(maxAgeDays >= 0)) throw new CocError("usage", "The greatest age is a number of days, 0 or more.");
-  const terms = { nonce, maxAgeDays, now };
+  const terms = { nonce, required: orderClaims(options.require ?? []), maxAgeDays, now };
   // A key is not checked against a registry, so the pair would show another registry's proof as that one's.
   if (key !== undefined && registry !== undefined)
     throw new CocError("usage", "Name the registry that you trust, or give its BBS key, but not both.");

@@ -51,6 +51,12 @@ export function slotOf(claim: string): number {
   throw new CocError("usage", `${quote(claim)} is not on the ladder. Nearest: ${nearest.join(" and ")}.`);
 }
 
+/** A rung of a ladder shows the ones below it too. Both claims must be well formed. */
+export function shows(proven: string, wanted: string): boolean {
+  const [measure = "", rung] = proven.split(">=");
+  return proven === wanted || claimsReached(measure, Number(rung)).includes(wanted);
+}
+
 /** Each claim once, in the order of the slots. */
 export function orderClaims(claims: readonly string[]): string[] {
   if (!Array.isArray(claims) || claims.some((claim) => typeof claim !== "string"))

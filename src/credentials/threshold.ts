@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from "../protocol/json.js";
 import { DAY, isoTime, parseTimestamp } from "../protocol/time.js";
 import { type BbsKey, rawBbsKey } from "./bbs-key.js";
 import { ciphersuite, loadBbs } from "./bbs-library.js";
-import { fillSlots, orderClaims, SLOTS, slotOf } from "./ladder.js";
+import { fillSlots, orderClaims, SLOTS, shows, slotOf } from "./ladder.js";
 
 export const CREDENTIAL_FORMAT = "coc-threshold-credential/v1";
 const PROOF_FORMAT = "coc-threshold/v1";
@@ -112,6 +112,7 @@ export interface ThresholdTerms {
   /** The host that must have issued it. Left out, the key alone says so. */
   registry: string | undefined;
   nonce: string;
+  required: readonly string[];
   maxAgeDays: number;
   now: number;
 }
@@ -137,8 +138,12 @@ export async function checkThreshold(document: unknown, terms: ThresholdTerms): 
       })
       // The library throws for bytes that are no point on the curve.
       .catch(() => false);
-    if (holds) return { valid: true, claims, issued: issue.issued, development: issue.development, errors: [] };
-    throw new CocError("bad_proof", "The proof is for another nonce or another registry's key, or has been changed.");
+    if (!holds)
+      throw new CocError("bad_proof", "The proof is for another nonce or another registry's key, or has been changed.");
+    const unmet = terms.required.filter((wanted) => !claims.some((proven) => shows(proven, wanted))).join(" and ");
+    if (unmet !== "")
+      throw new CocError("bad_proof", `The proof shows ${claims.join(", ")}, but not ${unmet}. Ask for one that does.`);
+    return { valid: true, claims, issued: issue.issued, development: issue.development, errors: [] };
   } catch (error) {
     return refusedThreshold(expected(error));
   }

@@ -19,6 +19,15 @@ test("an agent proves a claim to a stranger, who checks it online and offline", 
   const valid = { exit: 0, valid: true, claims: [claim], development: true, errors: [] };
   expect(await verify("--registry", registry.url, "--nonce", "n1")).toMatchObject(valid);
 
+  const demand = (wanted) =>
+    verify("--registry", registry.url, "--nonce", "n1", "--require", wanted, "--require", claim);
+  expect(await demand(claim)).toMatchObject(valid);
+  expect(await demand("age>=1")).toMatchObject({
+    exit: 1,
+    errors: [{ message: expect.stringContaining("not age>=1") }],
+  });
+  expect(await demand("age>=2")).toMatchObject({ exit: 2, error: { message: expect.stringContaining("Nearest") } });
+
   const key = (await registry.get("/.well-known/did.json")).verificationMethod.at(-1).publicKeyMultibase;
   await registry.stop();
   expect(await verify("--key", key, "--nonce", "n1", "--max-age", "1")).toMatchObject(valid);

@@ -1,5 +1,5 @@
 import { env } from "cloudflare:workers";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { verifyThreshold } from "../../src/client/threshold.js";
 import { BbsKey } from "../../src/credentials/bbs-key.js";
 import { deriveThreshold } from "../../src/credentials/threshold.js";
@@ -42,10 +42,24 @@ beforeAll(async () => {
 
 test("the credential holds anchored facts only", async () => {
   const has = `has:${JSON.parse(old.lines[19]).data_hash}`;
-  expect(credential.claims.filter(Boolean)).toEqual(["age>=1", "age>=7", "entries>=10", "MILESTONE>=10", has]);
+  expect(credential.claims.filter(Boolean)).toEqual(["entries>=10", "MILESTONE>=10", has]);
   expect(outcome(await ask(old, "?has=20"))).toBe("404 not_found");
   expect(outcome(await ask(await register(10)))).toBe("404 not_found");
-  await expect(derive(credential, ["age>=14"])).rejects.toMatchObject({ code: "bad_proof" });
+  // Its genesis claims to be months old.
+  await expect(derive(credential, ["age>=1"])).rejects.toMatchObject({ code: "bad_proof" });
+});
+
+test("age runs from the first anchor to now, and a verifier can require it", async () => {
+  onTestFinished(() => vi.useRealTimers());
+  vi.setSystemTime(Date.now() + 14.5 * DAY);
+  const agesOf = async (agent) => (await ask(agent)).json.claims.filter((claim) => claim.startsWith("age"));
+  expect(await agesOf(old)).toEqual(["age>=1", "age>=7", "age>=14"]);
+  expect(await agesOf(young)).toEqual(["age>=1"]);
+
+  const week = await derive((await ask(old)).json, ["age>=7"]);
+  for (const met of ["age>=1", "age>=7"]) expect(await fault(week, { require: [met] })).toBeUndefined();
+  for (const unmet of ["age>=14", "entries>=10", `has:${"0".repeat(64)}`])
+    expect(await fault(week, { require: ["age>=7", unmet] })).toBe("bad_proof");
 });
 
 test("only the owner gets one, and only where a sound key is set", async () => {

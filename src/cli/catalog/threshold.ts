@@ -1,4 +1,4 @@
-import { FILE, type Group, wholeNumber } from "../define.js";
+import { FILE, type Group, repeated, wholeNumber } from "../define.js";
 
 const commands = () => import("../commands/threshold.js");
 
@@ -21,11 +21,14 @@ export const THRESHOLD_COMMANDS: Group = {
     {
       usage: "verify <proof>",
       summary: "Check a threshold proof against a registry that you trust",
-      examples: ["coc threshold verify proof.json --registry https://registry.example.com --nonce 7f3a9c"],
+      examples: [
+        "coc threshold verify proof.json --registry https://registry.example.com --nonce 7f3a9c --require 'age>=180'",
+      ],
       flags: [
         ["--nonce <text>", "the text that you chose for this proof"],
         ["--registry <url>", "the registry's address or DID"],
         ["--key <key>", "its BBS key (zUC…), to check offline instead"],
+        ["--require <claim>", "fail unless it shows this claim, or a higher one; may be repeated", repeated],
         ["--max-age <days>", "how long ago it may have been issued (default: 30)", wholeNumber],
       ],
       load: async () => (await commands()).verify,

@@ -24,12 +24,17 @@ export async function prove(
   ]);
 }
 
-export async function verify(
-  path: string,
-  { nonce, registry, key, maxAge }: CommonFlags & { nonce?: string; registry?: string; key?: string; maxAge?: number },
-): Promise<Result> {
+interface VerifyFlags extends CommonFlags {
+  nonce?: string;
+  registry?: string;
+  key?: string;
+  require?: string[];
+  maxAge?: number;
+}
+
+export async function verify(path: string, { nonce, registry, key, require, maxAge }: VerifyFlags): Promise<Result> {
   required(registry ?? key, "--registry or --key");
-  const options = { nonce: required(nonce, "--nonce"), registry, key, maxAgeDays: maxAge, onNotice: notice };
+  const options = { nonce: required(nonce, "--nonce"), registry, key, require, maxAgeDays: maxAge, onNotice: notice };
   const report = await readJsonFile(path, "a threshold proof").then(
     (document) => verifyThreshold(document, options),
     (error) => {

@@ -36,10 +36,12 @@ export const thresholds: Route = {
       throw new CocError("not_found", "This registry has no threshold proofs. Its operator can set BBS_KEY.");
     await requireOwner(c, agent);
     const { has } = queryOf(c, Query);
-    const { provenSince, lastProven, checkpoint, development } = await provenFacts(c, agent);
+    const { provenSince, checkpoint, development } = await provenFacts(c, agent);
     const { size } = checkpoint;
+    const now = Date.now();
     const claims = [
-      ...claimsReached("age", (lastProven - provenSince) / DAY),
+      // Counted to now, as on the agent's page: the owner's token shows that the chain's key is still held.
+      ...claimsReached("age", (now - provenSince) / DAY),
       ...claimsReached("entries", size),
       ...(await agent.chain.rungsWithin(size)),
     ];
@@ -50,6 +52,6 @@ export const thresholds: Route = {
       );
     }
     if (has !== undefined) claims.push(hasClaim(await agent.chain.dataHash(has)));
-    return readAsJson(c, await issueThresholds({ registry: host, claims, development }, bbsKey, Date.now()));
+    return readAsJson(c, await issueThresholds({ registry: host, claims, development }, bbsKey, now));
   },
 };
