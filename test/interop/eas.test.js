@@ -8,6 +8,7 @@ import { addressOf, encodeSubject, schemaUid, TERMS } from "../../src/client/eas
 import { offchainHashes, signOffchain } from "../../src/client/eas-offchain.js";
 import { Desk, ROOT, startRegistry } from "../support/cli.js";
 import { listen } from "../support/loopback.js";
+import { atTerminal } from "../support/terminal.js";
 import { PREDEPLOY, startEvm } from "./evm/node.js";
 
 const VECTORS = process.env.COC_VECTORS ?? join(ROOT, "../shared/vectors");
@@ -136,6 +137,22 @@ test("a paid attestation outlives a rebase, and is preferred to an earlier free 
   expect(await desk.json("sync")).toMatchObject({ exit: 1, error: { code: "diverged" } });
   expect((await desk.ok("sync", "--rebase")).rebased).toMatchObject({ readded: 1 });
   expect((await proof(desk, 0)).anchors.at(-1)).toEqual(attestation);
+});
+
+test("at a terminal it shows the cost, and pays only after a yes", async () => {
+  const desk = await agent("asked");
+  const blocks = async () => Number(await evm.provider.send("eth_blockNumber"));
+  const answer = async (word) => {
+    const terminal = atTerminal(desk, ["anchor", "eas", "--eth-rpc", rpc]);
+    await terminal.waitFor(/at most 0\.\d+ ETH.*\[y\/N\]/s);
+    terminal.type(`${word}\n`);
+    return (await terminal.done).output;
+  };
+  const [before, chain] = [await blocks(), desk.read()];
+  expect(await answer("n")).toMatch(/not confirmed/);
+  expect([await blocks(), desk.read()]).toEqual([before, chain]);
+  expect(await answer("y")).toMatch(/Attested 1 entry on base/);
+  expect(await blocks()).toBeGreaterThan(before);
 });
 
 test("a refusal names its cause, and neither writes nor sends anything", async () => {
