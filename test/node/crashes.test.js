@@ -41,7 +41,7 @@ syncBuiltinESMExports();
 
 let registry;
 beforeAll(async () => {
-  registry = await startRegistry({ vars: { TSA_URLS: "", OTS_CALENDARS: "" } });
+  registry = await startRegistry();
 });
 
 /** The CLI is what dies. The SDK, on the same files, sets the scene and picks up afterwards. */

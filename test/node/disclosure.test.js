@@ -1,11 +1,9 @@
 import { beforeAll, expect, test } from "vitest";
 import { Desk, startRegistry } from "../support/cli.js";
 
-// Without anchors, sync adds no notes of its own to the chain.
-const vars = { TSA_URLS: "", OTS_CALENDARS: "" };
 let registry;
 beforeAll(async () => {
-  registry = await startRegistry({ vars });
+  registry = await startRegistry();
 });
 
 async function agent(name, visibility, at = registry) {
@@ -49,11 +47,11 @@ test("a bad request changes nothing", async () => {
 });
 
 test("erased data is not sent again to a registry that lost the chain", async () => {
-  const first = await startRegistry({ vars });
+  const first = await startRegistry();
   const { desk, read } = await agent("erasing", "public", first);
   expect(await desk.ok("erase", "1")).toMatchObject({ erased: 1 });
   await first.stop();
-  await startRegistry({ vars, port: first.port });
+  await startRegistry({ port: first.port });
   await desk.ok("sync");
   expect(await read((await desk.ok("grant")).token)).toEqual([undefined, "two"]);
 });

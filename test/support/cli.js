@@ -125,9 +125,13 @@ export function printed({ child, output }, pattern) {
   });
 }
 
-/** A real `coc serve`. The result has the fields of its --json output. */
+/**
+ * A real `coc serve`. The result has the fields of its --json output. It anchors only if `vars` sets an interval, since
+ * `coc sync` notes an anchor in the chain, and whether one has come by then depends on the machine's speed.
+ */
 export async function startRegistry({ data = scratch(), port = 0, vars = {}, args = [] } = {}) {
   const settings = Object.entries(vars).flatMap(([name, value]) => ["--var", `${name}=${value}`]);
+  if (vars.ANCHOR_INTERVAL_SECONDS === undefined) settings.push("--tick", "86400");
   const server = start(process.execPath, [
     COC,
     "serve",
