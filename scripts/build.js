@@ -21,7 +21,12 @@ async function buildAll() {
   const common = { bundle: true, format: "esm", target: "es2023", logLevel: "warning" };
   await build({
     ...common,
-    entryPoints: { index: "src/index.ts", node: "src/node/index.ts", cli: "src/cli/main.ts" },
+    entryPoints: {
+      index: "src/index.ts",
+      node: "src/node/index.ts",
+      cli: "src/cli/main.ts",
+      "helper-thread": "src/node/helper-thread.ts",
+    },
     platform: "node",
     packages: "external",
     // Shared code is loaded once, so there is one CocError class; and a command's code only when it runs.

@@ -1,6 +1,6 @@
 import { type ChainState, EMPTY_CHAIN, type Step } from "../protocol/chain-state.js";
 import { ChainWalk } from "../protocol/chain-walk.js";
-import { dataOf, parseEntry } from "../protocol/entry.js";
+import { dataOf, parseFrame } from "../protocol/entry.js";
 import { CocError } from "../protocol/errors.js";
 import { isTypeName } from "../protocol/events.js";
 import { emptyHistory, type History, recordStep } from "../protocol/history.js";
@@ -101,9 +101,9 @@ export async function buildIndex(
   const edge = new TreeEdge();
   let [isReference, plain] = [false, true];
   const error = await scanChain<Step>(storage.read(0, size), {
-    step(text) {
-      isReference ||= walk.state.length === 0 && isReferenceEntry(text);
-      return walk.step(parseEntry(text));
+    step(frame) {
+      isReference ||= walk.state.length === 0 && isReferenceEntry(frame.text);
+      return walk.step(parseFrame(frame));
     },
     accept(step, frame) {
       plain = frame.plain && !frame.zipped;

@@ -1,6 +1,7 @@
 import { isHash, toHex } from "./bytes.js";
 import { type HashedFields, hashEntry, isSignature } from "./entry-hash.js";
 import { CocError, quote } from "./errors.js";
+import type { Frame } from "./framer.js";
 import { type JsonObject, readMembers } from "./json.js";
 import { canonicalString, type Member } from "./json-reader.js";
 import type { SecretKey } from "./keys.js";
@@ -34,6 +35,11 @@ export const isAgentId = (value: unknown): value is string =>
 
 export function parseEntry(line: string): Entry {
   return parseStandardLine(line) ?? parseAnyLine(line);
+}
+
+/** The same, but spares the checks that another thread has made. */
+export function parseFrame({ text, known }: Frame): Entry {
+  return parseStandardLine(text, known) ?? parseAnyLine(text);
 }
 
 export function parseAnyLine(line: string): Entry {

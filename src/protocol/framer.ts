@@ -2,6 +2,7 @@ import { exceedsBytes } from "./bytes.js";
 import { CocError } from "./errors.js";
 import { lineTooLarge } from "./hosting.js";
 import { MAX_NESTING } from "./limits.js";
+import type { SoundLine } from "./standard-line.js";
 
 /** The text of one would-be entry. It may span lines. */
 export interface Frame {
@@ -13,6 +14,8 @@ export interface Frame {
   /** So far the text is UTF-8 with one entry a line. */
   plain: boolean;
   zipped: boolean;
+  /** Set if another thread has checked it already. */
+  known: SoundLine | undefined;
 }
 
 const [TAB, NEWLINE, RETURN, SPACE, QUOTE, COMMA] = [0x09, 0x0a, 0x0d, 0x20, 0x22, 0x2c];
@@ -176,6 +179,7 @@ export class Framer {
       unterminated,
       plain: this.plain && this.line === this.startLine,
       zipped: this.zipped,
+      known: undefined,
     });
   }
 }

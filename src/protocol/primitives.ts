@@ -1,5 +1,6 @@
 import { sha256 as portableSha256 } from "@noble/hashes/sha2.js";
 import { fromHex, toHex, unshared, utf8 } from "./bytes.js";
+import type { Frame } from "./framer.js";
 
 /** Checks one signature, given in hex, over a text in UTF-8. */
 export type SignatureCheck = (message: string | Uint8Array, signatureHex: string) => Promise<boolean>;
@@ -12,6 +13,8 @@ export interface Primitives {
   /** The text of bytes that are all ASCII, or undefined if they are not, or if there is no quick way. */
   asciiText(bytes: Uint8Array): string | undefined;
   gunzip(chunks: AsyncGenerator<Uint8Array>): AsyncIterable<Uint8Array> | ReadableStream<Uint8Array>;
+  /** Passes the batches on in order. If `coreIsIdle`, it may check lines on another thread, and set their `known`. */
+  checkAhead(batches: AsyncGenerator<Frame[]>, coreIsIdle: () => boolean): AsyncIterable<Frame[]>;
 }
 
 let primitives: Primitives = {
@@ -36,6 +39,7 @@ let primitives: Primitives = {
     });
     return source.pipeThrough(new DecompressionStream("gzip"));
   },
+  checkAhead: (batches) => batches,
 };
 
 export function usePrimitives(native: Partial<Primitives>): void {
@@ -47,3 +51,4 @@ export const sha256Hex = (text: string): string => primitives.sha256Hex(text);
 export const ed25519Verifier = (publicKey: Uint8Array): SignatureCheck => primitives.ed25519Verifier(publicKey);
 export const gunzip: Primitives["gunzip"] = (chunks) => primitives.gunzip(chunks);
 export const asciiText: Primitives["asciiText"] = (bytes) => primitives.asciiText(bytes);
+export const checkAhead: Primitives["checkAhead"] = (batches, idle) => primitives.checkAhead(batches, idle);

@@ -3,13 +3,14 @@ import { CocError, type ErrorDetails, expected, hasCode } from "./errors.js";
 import { type Frame, type FrameOptions, readFrames } from "./frames.js";
 import { MAX_FILE_LINE_BYTES } from "./limits.js";
 import { explain } from "./near-miss.js";
+import { checkAhead } from "./primitives.js";
 import type { ByteSource } from "./text-stream.js";
 
 const EXCERPT_LENGTH = 240;
 
 export interface Scanner<S extends Signed> extends Pick<FrameOptions, "tap"> {
   /** Every check of the next line but its signature. */
-  step(text: string): S;
+  step(frame: Frame): S;
   /** Called, in order, for each entry that passed every check. */
   accept(step: S, frame: Frame): void;
   /** Names the signatures to check, besides the last. Without it all are checked. */
@@ -35,11 +36,14 @@ export async function scanChain<S extends Signed>(
   let position = 0;
   let waiting: Batch<S> | undefined;
   let failure: CocError | undefined;
+  const batches = readFrames(source, MAX_FILE_LINE_BYTES, { unzip: true, tap: scanner.tap });
+  // Checking every signature keeps all cores busy by itself.
+  const coreIsIdle = () => scanner.mustCheck !== undefined || waiting?.steps[0]?.signer === null;
   try {
-    for await (const frames of readFrames(source, MAX_FILE_LINE_BYTES, { unzip: true, tap: scanner.tap })) {
+    for await (const frames of checkAhead(batches, coreIsIdle)) {
       const steps: S[] = [];
       try {
-        for (const frame of frames) steps.push(scanner.step(frame.text));
+        for (const frame of frames) steps.push(scanner.step(frame));
       } catch (error) {
         failure = placed(expected(error), frames[steps.length] as Frame, position + steps.length === 0);
       }

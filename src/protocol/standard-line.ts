@@ -22,8 +22,17 @@ let lastType = "";
 /** Known to be hex, and most likely the next line's prev_hash. */
 let lastHash = "";
 
-/** The entry with its hashes checked, or undefined if the line needs the general reader. A fault inside the data throws, as it would there. */
-export function parseStandardLine(line: string): Entry | undefined {
+/** What another thread has found of a line that it read with `parseStandardLine`. */
+export interface SoundLine {
+  canonicalData: string | undefined;
+  sourceDataLength: number;
+}
+
+/**
+ * The entry with its hashes checked, or undefined if the line needs the general reader. A fault inside the data throws,
+ * as it would there. With `known`, which must be of this very line, the checks are not made again.
+ */
+export function parseStandardLine(line: string, known?: SoundLine): Entry | undefined {
   HEAD.lastIndex = 0;
   const head = HEAD.exec(line);
   if (!head) return undefined;
@@ -31,8 +40,8 @@ export function parseStandardLine(line: string): Entry | undefined {
   let canonicalData: string | undefined;
   let sourceData: string | undefined;
   if (head[5] !== undefined) {
-    const reader = new JsonReader(line, position);
-    canonicalData = reader.value(1);
+    const reader = new JsonReader(line, position + (known?.sourceDataLength ?? 0));
+    canonicalData = known ? known.canonicalData : reader.value(1);
     sourceData = line.slice(position, reader.position);
     if (line.charCodeAt(reader.position) !== 0x2c) return undefined;
     position = reader.position + (line.charCodeAt(reader.position + 1) === 0x20 ? 2 : 1);
@@ -57,6 +66,7 @@ export function parseStandardLine(line: string): Entry | undefined {
     hashesHold: true,
     line,
   };
+  if (known) return entry;
   const { data_hash, prev_hash, entry_hash, signature } = entry;
   const sound =
     (canonicalData === undefined ? isHash(data_hash) : sha256Hex(canonicalData) === data_hash) &&

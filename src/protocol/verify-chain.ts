@@ -1,7 +1,7 @@
 import type { ChainRules } from "./chain-state.js";
 import { EMPTY_CHAIN, type Step } from "./chain-state.js";
 import { ChainWalk } from "./chain-walk.js";
-import { parseEntry } from "./entry.js";
+import { parseFrame } from "./entry.js";
 import { CocError } from "./errors.js";
 import type { Frame, FrameOptions } from "./frames.js";
 import { emptyHistory, recordStep, type Warn } from "./history.js";
@@ -60,9 +60,10 @@ export async function verifyObserved(
     warnings.set(code, first);
   };
   const error = await scanChain<Step>(source, {
-    step(text) {
+    step(frame) {
+      const { text } = frame;
       if (reference === undefined) reference = isReferenceEntry(text) ? new ReferenceWalk(options.key ?? null) : null;
-      return reference ? reference.step(text) : walk.step(parseEntry(text));
+      return reference ? reference.step(text) : walk.step(parseFrame(frame));
     },
     accept(step, frame) {
       if (!last) predecessor = claimedPredecessor(step.entry);
