@@ -28,9 +28,9 @@ export async function compareChains(a: ByteSource, b: ByteSource, options: Compa
     }
     const proven: ProvenEntry[] = [];
     for (const bundle of bundles.filter((item) => item !== undefined)) {
-      const { proven_time: time, errors } = await verifyBundle(bundle, options.trust);
+      const { proven_time: time, development, errors } = await verifyBundle(bundle, options.trust);
       if (errors[0]) throw new CocError("bad_proof", `A proof that was given does not verify. ${errors[0].message}`);
-      if (time !== null) proven.push(...(bundle as Bundle).entries.map((entry) => ({ ...entry, time })));
+      if (time !== null) proven.push(...(bundle as Bundle).entries.map((entry) => ({ ...entry, time, development })));
     }
     return proven;
   });

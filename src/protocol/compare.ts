@@ -29,6 +29,7 @@ export interface ProvenEntry {
   sequence: number;
   entry_hash: string;
   time: string;
+  development: boolean;
 }
 
 /** What a comparison keeps of a chain: 32 bytes an entry, and its few control entries. */
@@ -144,11 +145,15 @@ async function canonicalSide(
     };
   }
   const proven = await provenAfter(split);
-  const [timeA, timeB] = [a.earliestAnchor(split, proven), b.earliestAnchor(split, proven)];
+  const timesBy = (anchored: ProvenEntry[]) =>
+    [a.earliestAnchor(split, anchored), b.earliestAnchor(split, anchored)] as const;
+  const real = timesBy(proven.filter(({ development }) => !development));
+  const development = !real.some(Number.isFinite);
+  const [timeA, timeB] = development ? timesBy(proven) : real;
   if (timeA !== timeB)
     return {
       canonical: timeA < timeB ? "a" : "b",
-      reason: "That branch has the earlier verified anchor after the split.",
+      reason: `That branch has the earlier verified anchor after the split${development ? ", by a development authority" : ""}.`,
     };
   return {
     canonical: "undetermined",
