@@ -13,16 +13,13 @@ const MAX_BATCH = 256 * KIB;
 const sizeOf = (frames: Frame[]): number => frames.reduce((sum, { text }) => sum + text.length, 0);
 
 /** Once a chain has turned out to be long, a second thread checks most of its lines ahead of the state machine. */
-export async function* checkAhead(
-  batches: AsyncGenerator<Frame[]>,
-  coreIsIdle: () => boolean,
-): AsyncGenerator<Frame[]> {
+export async function* checkAhead(batches: AsyncGenerator<Frame[]>, wanted: () => boolean): AsyncGenerator<Frame[]> {
   let size = 0;
   for await (const frames of batches) {
     yield frames;
     if (size >= HELP_AFTER) continue;
     size += sizeOf(frames);
-    if (size >= HELP_AFTER && coreIsIdle()) yield* withHelper(batches);
+    if (size >= HELP_AFTER && wanted()) yield* withHelper(batches);
   }
 }
 
@@ -42,9 +39,9 @@ async function* withHelper(batches: AsyncGenerator<Frame[]>): AsyncGenerator<Fra
     for (let count = 0; useful; count++) {
       const { done, value: frames } = await batches.next();
       if (done) break;
-      if (frames.length === 0) continue;
       const isLarge = sizeOf(frames) > MAX_BATCH;
-      queue.push(isLarge || count % KEEP_EVERY === 0 ? frames : checked(frames));
+      // An empty batch takes its place in the queue too, so that the queue spans little input however lines are padded.
+      queue.push(isLarge || frames.length === 0 || count % KEEP_EVERY === 0 ? frames : checked(frames));
       while (queue.length > (isLarge ? 0 : READ_AHEAD)) yield (await queue.shift()) as Frame[];
     }
     yield* queue;

@@ -3,7 +3,7 @@ import { Worker } from "node:worker_threads";
 import type { Frame } from "../protocol/framer.js";
 import { packageFile } from "./package-file.js";
 
-/** It keeps nothing between batches, and a verifier promises to stay under 200 MiB. */
+/** It keeps nothing between batches, so a small heap will do. */
 const LIMITS = { maxYoungGenerationSizeMb: 8, maxOldGenerationSizeMb: 32 };
 
 /** One item for each line. Lists of plain values cross between threads faster than objects do. */

@@ -13,8 +13,8 @@ export interface Primitives {
   /** The text of bytes that are all ASCII, or undefined if they are not, or if there is no quick way. */
   asciiText(bytes: Uint8Array): string | undefined;
   gunzip(chunks: AsyncGenerator<Uint8Array>): AsyncIterable<Uint8Array> | ReadableStream<Uint8Array>;
-  /** Passes the batches on in order. If `coreIsIdle`, it may check lines on another thread, and set their `known`. */
-  checkAhead(batches: AsyncGenerator<Frame[]>, coreIsIdle: () => boolean): AsyncIterable<Frame[]>;
+  /** Passes the batches on in order. If `wanted`, it may check lines on another thread, and set their `known`. */
+  checkAhead(batches: AsyncGenerator<Frame[]>, wanted: () => boolean): AsyncIterable<Frame[]>;
 }
 
 let primitives: Primitives = {
@@ -51,4 +51,4 @@ export const sha256Hex = (text: string): string => primitives.sha256Hex(text);
 export const ed25519Verifier = (publicKey: Uint8Array): SignatureCheck => primitives.ed25519Verifier(publicKey);
 export const gunzip: Primitives["gunzip"] = (chunks) => primitives.gunzip(chunks);
 export const asciiText: Primitives["asciiText"] = (bytes) => primitives.asciiText(bytes);
-export const checkAhead: Primitives["checkAhead"] = (batches, idle) => primitives.checkAhead(batches, idle);
+export const checkAhead: Primitives["checkAhead"] = (batches, wanted) => primitives.checkAhead(batches, wanted);

@@ -4,7 +4,7 @@ import { type Frame, type FrameOptions, readFrames } from "./frames.js";
 import { MAX_FILE_LINE_BYTES } from "./limits.js";
 import { explain } from "./near-miss.js";
 import { checkAhead } from "./primitives.js";
-import type { ByteSource } from "./text-stream.js";
+import { type ByteSource, isAtHand } from "./text-stream.js";
 
 const EXCERPT_LENGTH = 240;
 
@@ -37,10 +37,10 @@ export async function scanChain<S extends Signed>(
   let waiting: Batch<S> | undefined;
   let failure: CocError | undefined;
   const batches = readFrames(source, MAX_FILE_LINE_BYTES, { unzip: true, tap: scanner.tap });
-  // Checking every signature keeps all cores busy by itself.
-  const coreIsIdle = () => scanner.mustCheck !== undefined || waiting?.steps[0]?.signer === null;
+  // Reading ahead in a pipe would hold a verdict back. Checking every signature keeps all cores busy by itself.
+  const wanted = () => isAtHand(source) && (scanner.mustCheck !== undefined || waiting?.steps[0]?.signer === null);
   try {
-    for await (const frames of checkAhead(batches, coreIsIdle)) {
+    for await (const frames of checkAhead(batches, wanted)) {
       const steps: S[] = [];
       try {
         for (const frame of frames) steps.push(scanner.step(frame));

@@ -6,6 +6,13 @@ import { asciiText } from "./primitives.js";
 /** Anything that a chain or a document can be read from. */
 export type ByteSource = string | Uint8Array | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 
+/** A stream that knows, once it has begun, whether all of it is there, as with a file and not with a pipe. */
+export type StoredChunks = AsyncGenerator<Uint8Array> & { atHand: boolean };
+
+/** Whether reading on can never mean waiting for a writer. */
+export const isAtHand = (source: ByteSource): boolean =>
+  typeof source === "string" || ArrayBuffer.isView(source) || ("atHand" in source && source.atHand === true);
+
 /** Keeps each batch of entries small, however large the pieces that a source hands over. */
 const MAX_CHUNK_BYTES = 64 * 1024;
 

@@ -3,10 +3,12 @@
 import { beforeAll, expect, test, vi } from "vitest";
 import { useNativeCrypto } from "../../src/node/native-crypto.js";
 import * as packageFiles from "../../src/node/package-file.js";
+import { fileChunks } from "../../src/node/read-file.js";
 import { lineWith, parseEntry } from "../../src/protocol/entry.js";
 import { usePrimitives } from "../../src/protocol/primitives.js";
 import { verifyObserved } from "../../src/protocol/verify-chain.js";
 import { TestAgent } from "../support/agent.js";
+import { Desk } from "../support/cli.js";
 
 vi.mock("node:os", async (original) => ({ ...(await original()), availableParallelism: () => 2 }));
 
@@ -80,4 +82,31 @@ test("there is no helper while every signature is checked, or where it cannot st
   expect(await pass(agent.text(), { quick: false })).toMatchObject(unaided);
   const missing = vi.spyOn(packageFiles, "packageFile").mockReturnValue("/no/such/helper.js");
   expect(await pass(agent.text()).finally(() => missing.mockRestore())).toMatchObject(unaided);
+});
+
+test("a file is read ahead, but a stream that stalls after a fault gets its verdict", async () => {
+  const desk = new Desk();
+  desk.write("chain.jsonl", agent.text());
+  expect((await pass(fileChunks(desk.path()))).helped).toContain(late);
+  async function* stalling() {
+    yield Buffer.from(`${agent.text(0, late)}${agent.lines[late].replace("tide", "ebbs")}\n`);
+    await new Promise(() => {});
+  }
+  expect((await pass(stalling())).report.errors).toMatchObject([{ code: "data_hash_mismatch", sequence: late }]);
+});
+
+test("however lines are padded, only a few are read ahead", async () => {
+  useNativeCrypto();
+  const padding = " ".repeat(1 << 20);
+  const text = agent.text(0, 20) + agent.lines.slice(20, 40).join(`${padding}\n`);
+  let [read, before, furthest] = [0, 0, 0];
+  const tap = (bytes) => {
+    read += bytes.length;
+  };
+  await verifyObserved(text, { quick: true, tap }, ({ entry }) => {
+    if (entry.sequence === 19) before = Buffer.byteLength(agent.text(0, 20));
+    if (before > 0) furthest = Math.max(furthest, (read - before) / padding.length - (entry.sequence - 19));
+  });
+  expect(furthest).toBeGreaterThan(0);
+  expect(furthest).toBeLessThan(4);
 });
