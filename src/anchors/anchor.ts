@@ -25,9 +25,8 @@ export function invalidAnchor(type: string, detail: string): AnchorResult {
   return { type, status: "invalid", time: null, detail, development: false };
 }
 
-/** The verified anchor with the earliest time. A development one counts only if there is no other. */
+/** The verified anchor with the earliest time. */
 export function earliestVerified(anchors: readonly AnchorResult[]): AnchorResult | undefined {
   const verified = anchors.filter(({ status }) => status === "verified");
-  verified.sort((a, b) => Date.parse(a.time as string) - Date.parse(b.time as string));
-  return verified.find(({ development }) => !development) ?? verified[0];
+  return verified.sort((a, b) => Date.parse(a.time as string) - Date.parse(b.time as string))[0];
 }

@@ -145,16 +145,15 @@ async function canonicalSide(
     };
   }
   const proven = await provenAfter(split);
-  const timesBy = (anchored: ProvenEntry[]) =>
-    [a.earliestAnchor(split, anchored), b.earliestAnchor(split, anchored)] as const;
-  const real = timesBy(proven.filter(({ development }) => !development));
-  const development = !real.some(Number.isFinite);
-  const [timeA, timeB] = development ? timesBy(proven) : real;
-  if (timeA !== timeB)
+  const [timeA, timeB] = [a.earliestAnchor(split, proven), b.earliestAnchor(split, proven)];
+  if (timeA !== timeB) {
+    const real = proven.filter(({ development }) => !development);
+    const isReal = (timeA < timeB ? a : b).earliestAnchor(split, real) < Math.max(timeA, timeB);
     return {
       canonical: timeA < timeB ? "a" : "b",
-      reason: `That branch has the earlier verified anchor after the split${development ? ", by a development authority" : ""}.`,
+      reason: `That branch has the earlier verified anchor after the split${isReal ? "" : ", by a development authority"}.`,
     };
+  }
   return {
     canonical: "undetermined",
     reason: "No rotation to the committed key sets them apart, and no verified anchor that was given does.",

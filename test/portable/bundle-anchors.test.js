@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { earliestVerified } from "../../src/anchors/anchor.js";
 import { batchLeaf, isInBatch, packBatch, packedPath } from "../../src/anchors/batch.js";
 import { verifyBundle } from "../../src/anchors/verify-bundle.js";
 import { fromHex, toHex } from "../../src/protocol/bytes.js";
@@ -19,17 +18,6 @@ test("the sample bundle proves a time only to a reader who trusts its authority"
   expect(report.anchors.map(({ status }) => status)).toEqual(expected.anchor_statuses);
   expect(await verifyBundle(bundle)).toMatchObject({ valid: true, registry: "unchecked", proven_time: null });
   expect(batchLeaf(parseCheckpoint(bundle.checkpoint))).toEqual(leafHash(fromHex(expected.batch_leaves[3])));
-});
-
-test("a development anchor sets the proven time only if no real one is verified", () => {
-  const anchor = (day, development, status = "verified") => ({
-    time: `2026-01-0${day}T00:00:00Z`,
-    development,
-    status,
-  });
-  const early = [anchor(3, true), anchor(2, true), anchor(1, false, "unconfirmed")];
-  expect(earliestVerified(early)).toEqual(anchor(2, true));
-  expect(earliestVerified([...early, anchor(5, false), anchor(4, false)])).toEqual(anchor(4, false));
 });
 
 const flip = (base64, at) => base64.slice(0, at) + (base64[at] === "A" ? "B" : "A") + base64.slice(at + 1);

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { Branch, compareBranches } from "../../src/protocol/compare.js";
 import { TestAgent } from "../support/agent.js";
 
-test("a development anchor decides between branches only if neither has a real one, and the reason says so", async () => {
+test("where a development anchor decides between branches, the reason says so", async () => {
   const a = await TestAgent.create();
   const b = a.clone();
   await Promise.all([a.add(), b.add()]);
@@ -15,11 +15,11 @@ test("a development anchor decides between branches only if neither has a real o
   });
   const compare = (...proven) => compareBranches(...branches, async () => proven);
 
-  expect(await compare(anchor(a, 1, true), anchor(b, 2, false))).toMatchObject({
+  expect(await compare(anchor(a, 3, true), anchor(b, 2, false))).toMatchObject({
     canonical: "b",
     reason: expect.not.stringContaining("development"),
   });
-  expect(await compare(anchor(a, 1, true), anchor(b, 2, true))).toMatchObject({
+  expect(await compare(anchor(a, 1, true), anchor(a, 3, false), anchor(b, 2, false))).toMatchObject({
     canonical: "a",
     reason: expect.stringContaining("development"),
   });
