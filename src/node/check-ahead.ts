@@ -6,7 +6,7 @@ const HELP_AFTER = 8 * MIB;
 /** Enough batches that neither thread waits for the other. */
 const READ_AHEAD = 12;
 /** The main thread runs the state machine too, so it keeps only one batch in this many. */
-const KEEP_EVERY = 4;
+const KEEP_EVERY = 3;
 /** A larger batch holds a very long line. It is not copied, and nothing more is read while it is held. */
 const MAX_BATCH = 256 * KIB;
 

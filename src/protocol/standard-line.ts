@@ -12,9 +12,15 @@ const HEAD = new RegExp(
   `\\{"version": ?1, ?"sequence": ?(0|[1-9]\\d{0,14}), ?"timestamp": ?${TEXT}, ?"event_type": ?${TEXT}, ?"agent_id": ?"([ !#-[\\]-{}~]+)", ?("data": ?(?=\\{))?`,
   "y",
 );
-/** The digits are not looked at here, which on random hex is slow. A hash that equals a computed one is hex. */
-const TAIL =
-  /"data_hash": ?"(.{64})", ?"prev_hash": ?"(.{64})", ?"entry_hash": ?"(.{64})"(?:, ?"signature": ?"(.{128})")?\}$/sy;
+/**
+ * The digits are not looked at here, which on random hex is slow. A hash that equals a computed one is hex. V8 skips
+ * over dots that are spelled out, but loops over a counted one.
+ */
+const digits = (count: number): string => `"(${".".repeat(count)})"`;
+const TAIL = new RegExp(
+  `"data_hash": ?${digits(64)}, ?"prev_hash": ?${digits(64)}, ?"entry_hash": ?${digits(64)}(?:, ?"signature": ?${digits(128)})?\\}$`,
+  "sy",
+);
 const NONE: readonly string[] = [];
 
 /** Reusing the last type's string saves hashing a new one at each look-up. */
