@@ -10,6 +10,7 @@ import { bbsKeyIn, claimDataFolder, firstPublicUrl, registryKeyIn } from "./data
 import { startDevelopmentAnchors } from "./development-anchors.js";
 import { applyMigrations } from "./migrate.js";
 import { startTicker } from "./ticker.js";
+import { useV8Flags } from "./v8-flags.js";
 import { watchWorkerd } from "./workerd-watch.js";
 
 export interface ServeOptions {
@@ -69,6 +70,7 @@ export async function serve(options: ServeOptions): Promise<LocalRegistry> {
       );
     }
     const died = new Promise<void>((settle) => cleanups.push(watchWorkerd(() => cleanups.length > 0 && settle())));
+    cleanups.push(useV8Flags());
     const miniflare = new Miniflare(miniflareOptions(port, data, variables, options.tls));
     cleanups.push(() => miniflare.dispose().catch(() => {}));
     await miniflare.ready.catch((error) => {
