@@ -34,11 +34,11 @@ export const isAgentId = (value: unknown): value is string =>
   typeof value === "string" && value !== "" && !/[|\p{Cs}]/u.test(value);
 
 export function parseEntry(line: string): Entry {
-  return parseStandardLine(line) ?? parseAnyLine(line);
+  return parseFrame({ text: line, known: undefined });
 }
 
-/** The same, but spares the checks that another thread has made. */
-export function parseFrame({ text, known }: Frame): Entry {
+/** Spares the checks that another thread has made. Not an argument of `parseEntry`, where `map` would pass an index. */
+export function parseFrame({ text, known }: Pick<Frame, "text" | "known">): Entry {
   return parseStandardLine(text, known) ?? parseAnyLine(text);
 }
 
