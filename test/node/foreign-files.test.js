@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { hash } from "node:crypto";
 import { readdirSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { expect, test } from "vitest";
@@ -64,9 +65,9 @@ test("text in a chain cannot drive the terminal", async () => {
 const REPORT_PEAK =
   "data:text/javascript,process.on('exit', () => console.error('peak', process.resourceUsage().maxRSS))";
 
-/** Pipes `pieces` into `coc verify`, so that no disk is needed. `peak` is in MiB. */
-async function verifyStream(pieces) {
-  const child = spawn(process.execPath, ["--import", REPORT_PEAK, COC, "verify", "-", "--json"]);
+/** Pipes `pieces` into `coc verify`, so that no disk is needed, or has it read `path`. `peak` is in MiB. */
+async function verifyStream(pieces, path = "-") {
+  const child = spawn(process.execPath, ["--import", REPORT_PEAK, COC, "verify", path, "--json"]);
   const text = async (stream) => (await stream.toArray()).join("");
   const [stdout, stderr] = await Promise.all([
     text(child.stdout),
@@ -98,6 +99,14 @@ test.each([
 ])("650 MB as %s verifies in under 200 MiB", async (_, pieces) => {
   const report = await verifyStream(pieces());
   expect(report).toMatchObject({ valid: true, entries: 150_000 });
+  expect(report.peak).toBeLessThan(200);
+});
+
+test("300 MB in a file, which a second thread shares, verifies in under 200 MiB", async () => {
+  const path = new Desk().path();
+  await writeFile(path, longChain(70_000, "\n"));
+  const report = await verifyStream([], path);
+  expect(report).toMatchObject({ valid: true, entries: 70_000 });
   expect(report.peak).toBeLessThan(200);
 });
 
