@@ -1,6 +1,6 @@
 import { OpenAPIHono } from "@hono/zod-openapi";
 import { CocError } from "../protocol/errors.js";
-import type { AppEnv, RequestContext } from "./context.js";
+import type { AppEnv, Env } from "./context.js";
 import { settingsOf } from "./context.js";
 import { showPage, wantsPage } from "./pages/layout.js";
 import { PAGE_ROUTES } from "./pages/routes.js";
@@ -17,7 +17,7 @@ import { download } from "./routes/download.js";
 import { eraseData, putData } from "./routes/entry-data.js";
 import { GOVERNANCE_ROUTES } from "./routes/governance.js";
 import { health } from "./routes/health.js";
-import { didDocument, registryDocument, summary } from "./routes/identity.js";
+import { didDocument, readDidDocument, registryDocument, summary } from "./routes/identity.js";
 import { inherit, inherited } from "./routes/inherited.js";
 import { checkpoint, consistency, duplicity } from "./routes/log.js";
 import { getSettings, putSettings } from "./routes/owner.js";
@@ -59,14 +59,22 @@ for (const route of [...ROUTES, ...descriptionRoutes(app)]) mount(app, route);
 
 app.notFound(async (c) => {
   const error = new CocError("not_found", "There is no such route. Check the method and the path.");
-  if (c.req.method !== "GET" || !wantsPage(c)) return refuse(error, c);
+  if (c.req.method !== "GET" || !wantsPage(c)) return refuse(error, c.req.raw);
   c.set("settings", await settingsOf(c.env));
   return showPage(c, () => Promise.reject(error));
 });
 
-app.onError(refuse);
+app.onError((error, c) => refuse(error, c.req.raw));
 
-async function refuse(error: unknown, c: RequestContext): Promise<Response> {
-  await drain(c.req.raw);
+const DID_DOCUMENT_URL = /^https?:\/\/[^/]+\/agents\/[^/?]+\/did\.json$/;
+
+/** The most frequent read goes around the router, which would take a tenth of its time. */
+export function handleRequest(request: Request, env: Env, context?: ExecutionContext): Response | Promise<Response> {
+  if (request.method !== "GET" || !DID_DOCUMENT_URL.test(request.url)) return app.fetch(request, env, context);
+  return readDidDocument(request, env).catch((error) => refuse(error, request));
+}
+
+async function refuse(error: unknown, request: Request): Promise<Response> {
+  await drain(request);
   return problemResponse(error);
 }

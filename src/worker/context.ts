@@ -41,17 +41,18 @@ export interface Agent extends Address {
   view: ChainView;
 }
 
-export function addressOf(c: RequestContext): Address {
+export const addressOf = (c: RequestContext): Address => addressIn(c.req.url, c.env, c.get("settings"));
+
+export function addressIn(url: string, env: Env, { host }: Settings): Address {
   // Read from the raw path, which Hono would decode: a name has one spelling.
-  const name = c.req.url.split(/[/?]/, 5)[4] ?? "";
+  const name = url.split(/[/?]/, 5)[4] ?? "";
   if (!AGENT_NAME.test(name)) {
     throw new CocError(
       "not_found",
       "That is not an agent's name. A name is 1 to 63 lower-case letters, digits and hyphens.",
     );
   }
-  const home = { host: c.get("settings").host, name };
-  return { ...home, did: agentDid(home), chain: c.env.AGENT_CHAIN.getByName(name) };
+  return { host, name, did: agentDid({ host, name }), chain: env.AGENT_CHAIN.getByName(name) };
 }
 
 export async function agentOf(c: RequestContext): Promise<Agent> {

@@ -1,4 +1,4 @@
-import { app } from "./app.js";
+import { handleRequest } from "./app.js";
 import type { Env } from "./context.js";
 import { runScheduled } from "./scheduled.js";
 
@@ -8,7 +8,7 @@ export { AgentChain } from "../../durable-objects/agent-chain.js";
 export { RegistrationGate } from "../../durable-objects/registration-gate.js";
 
 export default {
-  fetch: app.fetch,
+  fetch: handleRequest,
   // The real clock, not the trigger's: whoever can fire a trigger can name its time.
   scheduled: (_, env) => runScheduled(env, Date.now()),
 } satisfies ExportedHandler<Env>;

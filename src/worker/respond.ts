@@ -32,7 +32,7 @@ export interface Representation {
 }
 
 /** The answer to a read. Data can be erased or made private at any time, so no shared cache may keep any of it. */
-export function represent(c: RequestContext, { type, version, body, headers }: Representation): Response {
+export function represent(request: Request, { type, version, body, headers }: Representation): Response {
   const all = {
     ...OPEN_HEADERS,
     "Content-Type": type,
@@ -40,7 +40,7 @@ export function represent(c: RequestContext, { type, version, body, headers }: R
     "Cache-Control": "private, no-cache",
     ...headers,
   };
-  const held = entityTags(c.req.header("If-None-Match"));
+  const held = entityTags(request.headers.get("If-None-Match") ?? undefined);
   if (held?.includes(version) || held?.includes("*")) return new Response(null, { status: 304, headers: all });
   return new Response(body(), { headers: all });
 }
@@ -53,7 +53,7 @@ export function readAsText(
   type = "text/plain; charset=utf-8",
   headers?: Record<string, string>,
 ): Response {
-  return represent(c, { type, version: versionOf(text), body: () => text, headers });
+  return represent(c.req.raw, { type, version: versionOf(text), body: () => text, headers });
 }
 
 export function readAsJson(c: RequestContext, value: unknown, headers?: Record<string, string>): Response {

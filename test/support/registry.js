@@ -3,7 +3,7 @@ import { env } from "cloudflare:workers";
 import { beforeAll, expect } from "vitest";
 import { SecretKey } from "../../src/protocol/keys.js";
 import { signToken } from "../../src/protocol/token.js";
-import { app } from "../../src/worker/app.js";
+import { handleRequest } from "../../src/worker/app.js";
 import { TestAgent } from "./agent.js";
 
 // For tests in workerd. Storage is shared within a file, so each agent gets a name of its own.
@@ -23,7 +23,7 @@ export async function call(method, path, { body, token, ifMatch, headers, settin
   if (token) all.Authorization = `Bearer ${token}`;
   if (ifMatch) all["If-Match"] = `"${ifMatch}"`;
   const request = new Request(`${REGISTRY_URL}${path}`, { method, body, headers: all });
-  const response = await app.fetch(request, settings ? { ...env, ...settings } : env);
+  const response = await handleRequest(request, settings ? { ...env, ...settings } : env);
   const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(await response.arrayBuffer());
   const json = text && /[/+]json/.test(response.headers.get("Content-Type")) ? JSON.parse(text) : undefined;
   return { status: response.status, headers: response.headers, text, json };

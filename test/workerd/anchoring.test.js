@@ -6,7 +6,7 @@ import { verifyAnchor } from "../../src/anchors/check-anchor.js";
 import { anchoredHead } from "../../src/directory/anchors.js";
 import { fromBase64, fromHex, toHex } from "../../src/protocol/bytes.js";
 import { DAY, HOUR, isoTime, MINUTE } from "../../src/protocol/time.js";
-import { app } from "../../src/worker/app.js";
+import { handleRequest } from "../../src/worker/app.js";
 import { AnchorWorld, deliver, emptyDirectory, strangerReply, watchedDatabase } from "../support/anchoring.js";
 import { call, get, newAgent, objectOf, outcome, post, REGISTRY_URL, register, summary } from "../support/registry.js";
 
@@ -60,7 +60,7 @@ describe("batches", () => {
     expect([await rows("batches"), await rows("anchor_tasks")]).toEqual([1, 0]);
 
     const path = `/agents/${agent.name}/proofs/2?entry_hash=${agent.hash(2)}`;
-    const ots = await (await app.fetch(new Request(`${REGISTRY_URL}${path}&format=ots`), env)).arrayBuffer();
+    const ots = await (await handleRequest(new Request(`${REGISTRY_URL}${path}&format=ots`), env)).arrayBuffer();
     expect((await verifyAnchor(new Uint8Array(ots), fromHex(agent.hash(2)), world.trust)).status).toBe("verified");
     const bundle = (await call("GET", path)).json;
     const [head, note] = (await call("GET", `${path}&format=tlog-proof`)).text.split(/\n\n(.*)/s);

@@ -5,7 +5,7 @@ import { verifyCredential } from "../../src/client/credentials.js";
 import { toHex } from "../../src/protocol/bytes.js";
 import { parseCheckpoint } from "../../src/protocol/checkpoint.js";
 import { DAY, isoTime } from "../../src/protocol/time.js";
-import { app } from "../../src/worker/app.js";
+import { handleRequest } from "../../src/worker/app.js";
 import { AnchorWorld, deliver, emptyDirectory } from "../support/anchoring.js";
 import { get, objectOf, outcome, post, register } from "../support/registry.js";
 
@@ -23,7 +23,7 @@ const outcomes = async (agent) => [
   outcome(await credential(agent, "history")),
 ];
 const check = (document, options) =>
-  verifyCredential(document, { fetch: async (url, init) => app.fetch(new Request(url, init), env), ...options });
+  verifyCredential(document, { fetch: async (url, init) => handleRequest(new Request(url, init), env), ...options });
 
 async function anchored() {
   const agent = await register(3);

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { app } from "../../src/worker/app.js";
+import { app, handleRequest } from "../../src/worker/app.js";
 import { AnchorWorld, deliver } from "../support/anchoring.js";
 import { damaged, oddText, oddValue, reshaped } from "../support/damage.js";
 import { get, REGISTRY_URL, register, token } from "../support/registry.js";
@@ -117,7 +117,7 @@ test.each(routes)("%s answers any input with a success or a listed refusal", asy
   const inputs = requests(route, { agent, owner, bundle, next: await agent.clone().add() });
   const statuses = new Set();
   const answered = fc.asyncProperty(inputs, async ({ url, ...init }) => {
-    const response = await app.fetch(new Request(url, init), bindings);
+    const response = await handleRequest(new Request(url, init), bindings);
     const text = new TextDecoder().decode(await response.arrayBuffer());
     expect(ANSWERS, text).toContain(response.status);
     statuses.add(response.status);

@@ -5,7 +5,7 @@ import { auditTally } from "../../src/client/audit.js";
 import { lineWith, parseEntry } from "../../src/protocol/entry.js";
 import { sha256Hex } from "../../src/protocol/primitives.js";
 import { DAY, HOUR, isoTime, MINUTE } from "../../src/protocol/time.js";
-import { app } from "../../src/worker/app.js";
+import { handleRequest } from "../../src/worker/app.js";
 import { RUN_LIMITS, runGovernance } from "../../src/worker/governance/rounds.js";
 import { AnchorWorld, deliver, watchedDatabase } from "../support/anchoring.js";
 import {
@@ -209,7 +209,7 @@ describe("a vote over five weeks", () => {
     auditTally(REGISTRY_URL, HASH, {
       trust: { tsaRoots: world.trust.tsaRoots },
       async fetch(url, init) {
-        const response = await app.fetch(new Request(url, init), env);
+        const response = await handleRequest(new Request(url, init), env);
         return url.includes("/governance/") ? Response.json(change(url, await response.json())) : response;
       },
     });

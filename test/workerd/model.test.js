@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { Chain } from "../../src/client/chain.js";
 import { MemoryKeyring, MemoryStorage } from "../../src/client/memory.js";
 import { verifyChain } from "../../src/protocol/verify-chain.js";
-import { app } from "../../src/worker/app.js";
+import { handleRequest } from "../../src/worker/app.js";
 import { didOf, freshName, get, outcome, post, REGISTRY_URL, summary } from "../support/registry.js";
 
 const textOf = (storage) => new TextDecoder().decode(storage.bytes());
@@ -42,7 +42,7 @@ class Machine {
     if (hit && !fault.staysDown) this.fault = undefined;
     if (hit) this.lost = fault.lose;
     if (hit && (fault.lose === "request" || fault.after < -1)) throw new Error("request lost");
-    const response = await app.fetch(new Request(url, init), env);
+    const response = await handleRequest(new Request(url, init), env);
     if (!hit) return response;
     await response.arrayBuffer();
     throw new Error("reply lost");

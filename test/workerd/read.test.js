@@ -8,7 +8,7 @@ import { SecretKey } from "../../src/protocol/keys.js";
 import { KIB } from "../../src/protocol/limits.js";
 import { entryLeaf, verifyConsistency } from "../../src/protocol/merkle.js";
 import { DAY, MINUTE } from "../../src/protocol/time.js";
-import { app } from "../../src/worker/app.js";
+import { app, handleRequest } from "../../src/worker/app.js";
 import { memoryTree } from "../support/memory-tree.js";
 import {
   call,
@@ -277,7 +277,7 @@ describe("chain.jsonl", () => {
     const agent = await register(1, { visibility: "public" });
     while (agent.lines.length < 30) await agent.add("MILESTONE", { filler: "x".repeat(60 * KIB) });
     await post(agent, agent.text());
-    const response = await app.fetch(new Request(`${REGISTRY_URL}/agents/${agent.name}/chain.jsonl`), env);
+    const response = await handleRequest(new Request(`${REGISTRY_URL}/agents/${agent.name}/chain.jsonl`), env);
     expect(outcome(await post(agent, await agent.add()))).toBe("201");
     const pages = [];
     for await (const page of response.body) pages.push(new TextDecoder().decode(page));
@@ -363,6 +363,26 @@ describe("every read", () => {
     const before = await tags();
     await post(agent, await agent.rotate());
     expect(new Set([...before, ...(await tags())]).size).toBe(2 * paths.length);
+  });
+
+  it("gives the same did.json with the router and without", async () => {
+    const { name } = await register(1);
+    const read = async (path, headers) => {
+      const { status, text, headers: given } = await call("GET", path, { headers });
+      return { status, text, headers: Object.fromEntries(given) };
+    };
+    const { etag } = (await read(`/agents/${name}/did.json`)).headers;
+    for (const [who, headers, status] of [
+      [name, {}, 200],
+      [name, { "If-None-Match": etag }, 304],
+      ["nobody-at-all", {}, 404],
+      ["%61lex", {}, 404],
+    ]) {
+      const direct = await read(`/agents/${who}/did.json`, headers);
+      expect(direct.status).toBe(status);
+      // A query takes the request through the router.
+      expect(await read(`/agents/${who}/did.json?routed`, headers)).toEqual(direct);
+    }
   });
 
   it("lets a browser send tokens, and read headers and refusals", async () => {

@@ -5,7 +5,7 @@ import { BbsKey } from "../../src/credentials/bbs-key.js";
 import { deriveThreshold } from "../../src/credentials/threshold.js";
 import { fromBase64, toHex } from "../../src/protocol/bytes.js";
 import { DAY } from "../../src/protocol/time.js";
-import { app } from "../../src/worker/app.js";
+import { handleRequest } from "../../src/worker/app.js";
 import { AnchorWorld, deliver } from "../support/anchoring.js";
 import { call, get, outcome, post, REGISTRY_URL, register, token } from "../support/registry.js";
 
@@ -76,7 +76,7 @@ test("only the owner gets one, and only where a sound key is set", async () => {
 test("a proof verifies against the last key of the DID document", async () => {
   const { json } = await call("GET", "/.well-known/did.json", { settings });
   expect(json.verificationMethod.at(-1).publicKeyMultibase).toBe(key.publicKey);
-  const fetch = async (url, init) => app.fetch(new Request(url, init), { ...env, ...settings });
+  const fetch = async (url, init) => handleRequest(new Request(url, init), { ...env, ...settings });
   expect(await verifyThreshold(proof, { registry: REGISTRY_URL, nonce, fetch })).toEqual({
     valid: true,
     claims: ["entries>=10"],

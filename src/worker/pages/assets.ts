@@ -15,7 +15,7 @@ function asset(path: string, type: string, text: string, headers?: Record<string
     path,
     handle(c) {
       version ??= versionOf(text);
-      return represent(c, { type, version, body: () => text, headers });
+      return represent(c.req.raw, { type, version, body: () => text, headers });
     },
   };
 }

@@ -29,7 +29,7 @@ export const download: Route = {
     }
     if (from > to)
       throw new CocError("invalid_request", '"from" is past "to". Both are sequences, and both are included.');
-    return represent(c, {
+    return represent(c.req.raw, {
       type: "application/x-ndjson; charset=utf-8",
       version: versionOf(`${headHash} ${dataRevision} ${from} ${last}`),
       body: () => streamLines(agent, from, last),

@@ -1,6 +1,6 @@
 import { ageOf, timeOrNull } from "../../directory/anchors.js";
 import { keysDocument } from "../../protocol/did-document.js";
-import { addressOf, agentOf, noAgent } from "../context.js";
+import { addressIn, agentOf, type Env, noAgent, settingsOf } from "../context.js";
 import { agentPage } from "../pages/agent.js";
 import { showPage, wantsPage } from "../pages/layout.js";
 import { HTML_REPLY } from "../pages/routes.js";
@@ -24,20 +24,23 @@ export const didDocument: Route = {
   path: "/agents/{name}/did.json",
   summary: "An agent's DID document",
   reply: json(DidDocument),
-  async handle(c) {
-    const address = addressOf(c);
-    const document = await address.chain.document(
-      `${address.did} ${c.get("settings").publicUrl}/agents/${address.name}/chain.jsonl`,
-    );
-    if (document === "") throw noAgent(address);
-    const split = document.indexOf(" ");
-    return represent(c, {
-      type: "application/json",
-      version: document.slice(0, split),
-      body: () => document.slice(split + 1),
-    });
-  },
+  handle: (c) => readDidDocument(c.req.raw, c.env),
 };
+
+export async function readDidDocument(request: Request, env: Env): Promise<Response> {
+  const settings = await settingsOf(env);
+  const address = addressIn(request.url, env, settings);
+  const document = await address.chain.document(
+    `${address.did} ${settings.publicUrl}/agents/${address.name}/chain.jsonl`,
+  );
+  if (document === "") throw noAgent(address);
+  const split = document.indexOf(" ");
+  return represent(request, {
+    type: "application/json",
+    version: document.slice(0, split),
+    body: () => document.slice(split + 1),
+  });
+}
 
 export const summary: Route = {
   method: "get",

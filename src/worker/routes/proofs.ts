@@ -54,7 +54,7 @@ export const proof: Route = {
         { sequence },
       );
     const headers = { "Content-Disposition": `attachment; filename="${agent.name}-${sequence}.ots"` };
-    return represent(c, { type: OTS_TYPE, version: versionOf(toHex(ots)), body: () => ots, headers });
+    return represent(c.req.raw, { type: OTS_TYPE, version: versionOf(toHex(ots)), body: () => ots, headers });
   },
 };
 
