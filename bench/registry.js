@@ -23,30 +23,29 @@ async function withServers(folder, work) {
   }
 }
 
-/** Both servers get the very same requests, which are signed before the clock starts. */
-const race = (servers, prepare, rounds = 5) =>
+/**
+ * Both servers get the very same requests, which are signed before the clock starts. Rounds are many and short, since a
+ * shared machine changes its speed within seconds.
+ */
+const race = (servers, prepare) =>
   sideBySide(
     servers.map(
       ({ port }) =>
         (lists) =>
           drive(port, lists),
     ),
-    { rounds, warmUp: 1, prepare },
+    { rounds: 31, warmUp: 4, prepare },
   );
 
 export const appends = ({ folder }) =>
   withServers(folder, async (...servers) => {
     for (const [work, connections, requests, entries] of [
-      ["one append, 1 connection", 1, 600, 1],
-      ["one append, 32 connections to 32 chains", 32, 40, 1],
-      ["appends of 500 entries", 1, 12, 500],
+      ["one append, 1 connection", 1, 300, 1],
+      ["one append, 32 connections to 32 chains", 32, 15, 1],
+      ["appends of 500 entries", 1, 4, 500],
     ]) {
       const writers = times(connections, freshWriter);
-      const [a, b] = await race(
-        servers,
-        () => writers.map((writer) => times(requests, () => writer.request(entries))),
-        7,
-      );
+      const [a, b] = await race(servers, () => writers.map((writer) => times(requests, () => writer.request(entries))));
       const count = connections * requests * entries;
       report(work, perSecond(count, a), perSecond(count, b), b / a, { least: 0.7 });
     }
@@ -57,15 +56,13 @@ export const didDocument = ({ folder }) =>
     const writer = freshWriter();
     await send(servers[0].port, writer.request());
     for (const connections of [1, 32]) {
-      const [a, b] = await race(
-        servers,
-        () => times(connections, () => times(1600 / connections, () => get(writer.name, "did.json"))),
-        7,
+      const [a, b] = await race(servers, () =>
+        times(connections, () => times(960 / connections, () => get(writer.name, "did.json"))),
       );
       report(
         `\`did.json\`, ${connections} connection${connections > 1 ? "s" : ""}`,
-        perSecond(1600, a),
-        perSecond(1600, b),
+        perSecond(960, a),
+        perSecond(960, b),
         b / a,
         { least: 0.8 },
       );
