@@ -1,10 +1,15 @@
 import { Runtime, serializeConfig } from "miniflare";
 
-/**
- * workerd's native objects are freed only by a full collection, and V8, which does not see their size, runs one every
- * few minutes at most. These flags make every collection a full one, and bound what is allocated between two.
- */
-const FULL_COLLECTIONS = ["--gc-global", "--max-semi-space-size=8"];
+const FULL_COLLECTIONS = [
+  // Only a full collection frees workerd's native objects, and V8, which does not see their size, seldom runs one.
+  "--gc-global",
+  // MiB allocated between two collections. Fewer would cost time, and more would let a quiet isolate grow for minutes.
+  "--min-semi-space-size=4",
+  "--max-semi-space-size=8",
+  // Otherwise each collection may drop compiled code that is soon needed again.
+  "--no-flush-bytecode",
+  "--retain-maps-for-n-gc=1000",
+];
 
 /**
  * Gives `flags` to each workerd that Miniflare starts, until the returned function is called. workerd takes them only
