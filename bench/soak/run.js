@@ -131,7 +131,8 @@ for (const what of MUST_HAPPEN) if (!counts[what]) journal.problem(`There were n
 for (const [name, { mib, growth, flat }] of Object.entries(memory)) {
   const verdict = flat === null ? "too short to judge" : flat ? "flat" : "NOT FLAT";
   console.log(`RSS of ${name}, MiB: ${mib.join(" ")}. Last third over middle third: ${growth}, ${verdict}`);
-  if (flat === false) journal.problem(`The memory of ${name} grew. To tell a leak from caches filling, run for longer`);
+  if (flat === false)
+    journal.problem(`The memory of ${name} grew. To tell a leak from caches filling, raise --seconds`);
 }
 writeFileSync(join(folder, "report.json"), JSON.stringify({ seconds, kills, seed, counts, memory }));
 const checked = spawnSync(PYTHON, [CHECKER, folder], { stdio: "inherit", timeout: OVERTIME_MS });

@@ -66,7 +66,7 @@ app.notFound(async (c) => {
 
 app.onError((error, c) => refuse(error, c.req.raw));
 
-const DID_DOCUMENT_URL = /^https?:\/\/[^/]+\/agents\/[^/?]+\/did\.json$/;
+const DID_DOCUMENT_URL = /^https?:\/\/[^/]+\/agents\/[^/?#]+\/did\.json$/;
 
 /** The most frequent read goes around the router, which would take a tenth of its time. */
 export function handleRequest(request: Request, env: Env, context?: ExecutionContext): Response | Promise<Response> {

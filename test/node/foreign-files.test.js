@@ -102,7 +102,7 @@ test.each([
   expect(report.peak).toBeLessThan(200);
 });
 
-test("300 MB in a file, which a second thread shares, verifies in under 200 MiB", async () => {
+test("300 MB in a file, which is read ahead, verifies in under 200 MiB", async () => {
   const path = new Desk().path();
   await writeFile(path, longChain(70_000, "\n"));
   const report = await verifyStream([], path);

@@ -383,6 +383,8 @@ describe("every read", () => {
       // A query takes the request through the router.
       expect(await read(`/agents/${who}/did.json?routed`, headers)).toEqual(direct);
     }
+    expect((await call("OPTIONS", `/agents/${name}/did.json`)).status).toBe(204);
+    expect(outcome(await call("POST", `/agents/${name}/did.json`))).toBe("404 not_found");
   });
 
   it("lets a browser send tokens, and read headers and refusals", async () => {

@@ -16,9 +16,10 @@ const FULL_COLLECTIONS = [
  * in its configuration, and no Miniflare that runs on Node 20 has a setting for them.
  */
 export function useV8Flags(flags = FULL_COLLECTIONS): () => void {
+  const extra = serializeConfig({ v8Flags: flags });
   const { updateConfig } = Runtime.prototype;
   Runtime.prototype.updateConfig = function (config, ...rest) {
-    return updateConfig.call(this, withV8Flags(config, flags), ...rest);
+    return updateConfig.call(this, withV8Flags(config, extra), ...rest);
   };
   return () => {
     Runtime.prototype.updateConfig = updateConfig;
@@ -31,9 +32,8 @@ const WORD = 8;
 const HEADER = WORD;
 const V8_FLAGS_POINTER = 2;
 
-/** Appends a second configuration that has only the flags, and points the first one's field at its list. */
-function withV8Flags(config: Buffer, v8Flags: string[]): Buffer {
-  const extra = serializeConfig({ v8Flags });
+/** Appends `extra`, a configuration that has only the flags, and points the first one's field at its list. */
+function withV8Flags(config: Buffer, extra: Buffer): Buffer {
   const start = (message: Buffer) => message.subarray(HEADER, HEADER + WORD);
   if (config.readUInt32LE(0) !== 0 || !start(config).equals(start(extra))) {
     throw new Error("Miniflare's configuration has an unknown layout. Install the version that package.json names.");
